@@ -1,0 +1,83 @@
+"""Any timm model as a backbone."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import timm
+from timm.layers import BlurPool2d
+from timm.models.resnet import BasicBlock, Bottleneck
+from torch import Tensor, nn
+
+from reidtools.errors import ReIDError, suggest
+from reidtools.models.features import Features
+from reidtools.registry import MODELS
+from reidtools.weights import read_state
+
+
+@MODELS.register_module()
+class TimmBackbone(nn.Module):
+    """`input` (B, 3, H, W) to the last `feature_map` (B, C, h, w).
+
+    Args:
+        name: A timm model name, with or without a weight tag, such as `resnet50.tv_in1k`.
+        pretrained: True for the published weights, or a local file.
+        last_stride: The stride of a ResNet's last stage; 1 doubles h and w. Other models keep their own.
+        grad_checkpointing: Recompute activations in the backward pass, to save memory.
+        options: Further arguments for `timm.create_model`.
+    """
+
+    mixed_precision = True
+
+    def __init__(
+        self,
+        name: str,
+        pretrained: bool | str = False,
+        last_stride: int = 1,
+        grad_checkpointing: bool = False,
+        options: Mapping[str, Any] | None = None,
+        input_size: tuple[int, int] | None = None,
+    ) -> None:
+        super().__init__()
+        if not timm.is_model(name):
+            raise ReIDError(f"timm has no model '{name}'. {suggest(name, timm.list_models())}")
+        arguments = dict(options or {})
+        if isinstance(pretrained, str):
+            arguments["pretrained_cfg_overlay"] = dict(state_dict=read_state(pretrained), custom_load=False)
+        try:
+            if input_size and timm.get_pretrained_cfg_value(name, "fixed_input_size"):
+                arguments.setdefault("img_size", input_size)
+            self.net: Any = timm.create_model(
+                name, bool(pretrained), features_only=True, out_indices=(-1,), **arguments
+            )
+        except (RuntimeError, OSError) as error:
+            cause = " ".join(str(error).split())[:300]
+            raise ReIDError(f"Cannot build {name} with pretrained={pretrained!r}: {cause}") from error
+        published = timm.get_pretrained_cfg(name).to_dict()  # type: ignore[union-attr]
+        self.mean, self.std = published["mean"], published["std"]
+        self.channels = {"feature_map": self.net.feature_info.channels()[-1]}
+        if last_stride == 1 and self.is_resnet:
+            _remove_stride(self.net.layer4[0])
+        if grad_checkpointing:
+            self.net.set_grad_checkpointing()
+
+    @property
+    def is_resnet(self) -> bool:
+        return hasattr(self.net, "layer4") and isinstance(self.net.layer4[0], BasicBlock | Bottleneck)
+
+    def require_resnet(self, name: str) -> None:
+        if not self.is_resnet:
+            raise ReIDError(f"{type(self).__name__} needs one of timm's ResNets, which '{name}' is not.")
+
+    def forward(self, input: Tensor) -> Features:
+        (feature_map,) = self.net(input)
+        if getattr(self.net, "output_fmt", None) == "NHWC":
+            feature_map = feature_map.permute(0, 3, 1, 2)
+        return {"feature_map": feature_map}
+
+
+def _remove_stride(block: nn.Module) -> None:
+    for name, module in list(block.named_modules()):
+        if isinstance(module, nn.Conv2d):
+            module.stride = (1, 1)
+        elif isinstance(module, nn.AvgPool2d | BlurPool2d):
+            block.set_submodule(name, nn.Identity())

@@ -1,0 +1,23 @@
+from reidtools.models.losses.background import BackgroundLoss
+from reidtools.models.losses.centre import CentreLoss
+from reidtools.models.losses.cmcc import CMCCLoss
+from reidtools.models.losses.identity import IdentityLoss
+from reidtools.models.losses.pef import PEFLoss
+from reidtools.models.losses.sdm import SDMLoss
+from reidtools.models.losses.supcon import SupConLoss
+from reidtools.models.losses.tal import TALLoss
+from reidtools.models.losses.triplet import TripletLoss
+from reidtools.models.losses.wrt import WRTLoss
+
+__all__ = [
+    "BackgroundLoss",
+    "CMCCLoss",
+    "CentreLoss",
+    "IdentityLoss",
+    "PEFLoss",
+    "SDMLoss",
+    "SupConLoss",
+    "TALLoss",
+    "TripletLoss",
+    "WRTLoss",
+]

@@ -1,0 +1,25 @@
+"""Weighted regularisation triplet loss (Ye et al., 2021)."""
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from reidtools.models.losses.pairs import distances, masked_mean, masked_softmax, same_identity
+from reidtools.registry import MODELS
+
+
+@MODELS.register_module()
+class WRTLoss(nn.Module):
+    """Mean over anchors that have a negative of softplus(sum_p w_p d_ip - sum_n w_n d_in), with Euclidean d.
+
+    w_p is the softmax of d over positives, the anchor included; w_n is the softmax of -d over negatives.
+    """
+
+    def __init__(self, normalise: bool = True) -> None:
+        super().__init__()
+        self.normalise = normalise
+
+    def forward(self, embedding: Tensor, identity: Tensor) -> Tensor:
+        distance = distances(F.normalize(embedding) if self.normalise else embedding)
+        positive = same_identity(identity)
+        weights = masked_softmax(distance, positive) - masked_softmax(-distance, ~positive)
+        return masked_mean(F.softplus((weights * distance).sum(dim=1)), ~positive.all(dim=1))

@@ -1,0 +1,37 @@
+"""Global pooling: `feature_map` (B, C, h, w) to `pooled` (B, C), which is also the first `embedding`."""
+
+import torch
+from torch import Tensor, nn
+
+from reidtools.models.features import Features
+from reidtools.registry import MODELS
+
+
+@MODELS.register_module()
+class AveragePooling(nn.Module):
+    """The mean over positions."""
+
+    def __init__(self, in_channels: int) -> None:
+        super().__init__()
+        self.channels = {"pooled": in_channels, "embedding": in_channels}
+
+    def pool(self, positions: Tensor) -> Tensor:
+        return positions.mean(dim=1)
+
+    def forward(self, feature_map: Tensor) -> Features:
+        # As (B, h w, C), the gradient comes back channels-last, like the map itself.
+        pooled = self.pool(feature_map.flatten(2).transpose(1, 2))
+        return {"pooled": pooled, "embedding": pooled}
+
+
+@MODELS.register_module()
+class GeMPooling(AveragePooling):
+    """The generalised mean, (mean of max(x, eps)^p)^(1 / p): the average at p = 1, the maximum as p grows."""
+
+    def __init__(self, in_channels: int, p: float = 3.0, learnable: bool = False, eps: float = 1e-6) -> None:
+        super().__init__(in_channels)
+        self.p = nn.Parameter(torch.tensor(float(p))) if learnable else p
+        self.eps = eps
+
+    def pool(self, positions: Tensor) -> Tensor:
+        return positions.clamp(min=self.eps).pow(self.p).mean(dim=1).pow(1 / self.p)

@@ -79,16 +79,24 @@ def _override(settings: dict[str, Any], dotted: str, value: Any) -> None:
         node = node[place]
 
 
-def set_data_root(cfg: Config, data_root: str | Path, loaders: tuple[str, ...]) -> None:
-    """Point the data set of each of `loaders` at one folder."""
-    datasets = [cfg[loader]["dataset"] for loader in loaders if cfg.get(loader)]
-    if len({dataset["type"] for dataset in datasets}) > 1 or any("datasets" in dataset for dataset in datasets):
+def dataset_settings(cfg: Config, stage: str) -> dict[str, Any]:
+    """The data set of the stage `train` or `test`. A test set with no `type` only amends the training set."""
+    training, own = without_keys(cfg.train_dataloader.dataset), without_keys(cfg[f"{stage}_dataloader"].dataset or {})
+    return own if "type" in own else training | own
+
+
+def set_data_root(cfg: Config, data_root: str | Path, stages: tuple[str, ...]) -> None:
+    """Point the data sets of `stages` at one folder."""
+    datasets = {stage: dataset_settings(cfg, stage) for stage in stages}
+    if len({each["type"] for each in datasets.values()}) > 1 or any("datasets" in each for each in datasets.values()):
         raise ReIDError(
             "This config reads several data sets, so one --data-root is ambiguous. "
             "Give each its folder, as in --cfg-options test_dataloader.dataset.data_root=FOLDER."
         )
-    for dataset in datasets:
-        dataset["data_root"] = str(data_root)
+    if not cfg.test_dataloader.dataset:
+        datasets = {"train": dataset_settings(cfg, "train")}
+    for stage, dataset in datasets.items():
+        cfg[f"{stage}_dataloader"].dataset = dataset | {"data_root": str(data_root)}
 
 
 def without_keys(settings: Any, *dropped: str) -> Any:
@@ -100,12 +108,12 @@ def without_keys(settings: Any, *dropped: str) -> Any:
     return settings
 
 
-def differences(first: Any, second: Any, key: str) -> Iterator[tuple[str, Any, Any]]:
+def differences(first: Any, second: Any, prefix: str = "") -> Iterator[tuple[str, Any, Any]]:
     """(dotted key, first value, second value) wherever two plain settings differ."""
     if isinstance(first, list) and isinstance(second, list) and any(isinstance(item, dict) for item in first):
         first, second = dict(enumerate(first)), dict(enumerate(second))
     if isinstance(first, dict) and isinstance(second, dict):
         for name in sorted(first.keys() | second.keys(), key=lambda name: (name != "type", name)):
-            yield from differences(first.get(name), second.get(name), f"{key}.{name}")
+            yield from differences(first.get(name), second.get(name), f"{prefix}{name}.")
     elif first != second:
-        yield key, first, second
+        yield prefix.rstrip("."), first, second

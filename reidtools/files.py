@@ -1,9 +1,10 @@
-"""Writing files so that a crash or a full disk never leaves half of one."""
+"""Hashing files, and writing them so that a crash or a full disk never leaves half of one."""
 
 import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from hashlib import file_digest
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -26,6 +27,15 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise ReIDError(f"Cannot write {path}: {error.strerror}. Files written before it are intact.") from error
+
+
+def digest(path: Path) -> str:
+    """The SHA-256 of a file's content."""
+    try:
+        with path.open("rb") as stream:
+            return file_digest(stream, "sha256").hexdigest()
+    except OSError as error:
+        raise ReIDError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def write_text(path: Path, text: str) -> None:

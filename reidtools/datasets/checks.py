@@ -1,15 +1,16 @@
 """What can be wrong with a record table. Each check yields one sentence for each problem."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from hashlib import file_digest
+from stat import S_ISREG
 
 import numpy as np
 
+from reidtools.console import progress
 from reidtools.datasets.images import load_image
 from reidtools.errors import ReIDError
+from reidtools.files import digest
 from reidtools.structures import TEST_SPLITS, Records, Split
 
 _STAGE_NAMES = ("train", "val", "test")
@@ -30,9 +31,9 @@ def shared_identities(records: Records) -> Iterator[str]:
             )
 
 
-def conflicts(records: Records, rows: np.ndarray, keys: list[str] | list[bytes]) -> Iterator[str]:
+def conflicts(records: Records, rows: np.ndarray, keys: list[str], across_splits_only: bool = False) -> Iterator[str]:
     """Rows with equal `keys` show one image, which must have one identity and be in one stage."""
-    numbers: dict[str | bytes, int] = {}
+    numbers: dict[str, int] = {}
     first = np.fromiter(map(numbers.setdefault, keys, rows.tolist()), np.int64, len(rows))
     stage, names = _stages(records), records.identity_names
     clash = (records.identity[first] != records.identity[rows]) | (stage[first] != stage[rows])
@@ -42,37 +43,42 @@ def conflicts(records: Records, rows: np.ndarray, keys: list[str] | list[bytes])
             image += f" (its copy is {records.file(other)})"
         if stage[one] != stage[other]:
             yield f"The image {image} is in both {_STAGE_NAMES[stage[one]]} and {_STAGE_NAMES[stage[other]]}."
-        else:
+        elif not across_splits_only:
             first_name, other_name = names[records.identity[one]], names[records.identity[other]]
             yield f"The image {image} is under two identities, '{first_name}' and '{other_name}'."
 
 
-def file_problems(records: Records, rows: np.ndarray, every_copy: bool = False) -> Iterator[str]:
-    """Missing and empty files, and images that stand in two places, by path or as byte-for-byte copies.
-
-    Only files of equal size are read, and only those that could be a leak unless `every_copy` is set.
-    """
+def file_problems(records: Records, rows: np.ndarray) -> Iterator[str]:
+    """Missing and empty files, and paths that stand in two splits or under two identities."""
     yield from conflicts(records, rows, records.path[rows].tolist())
-    by_size, stage, root = defaultdict(list), _stages(records), os.fspath(records.root)
     images = records.distinct_images(rows)
-    for row, path in zip(images.tolist(), records.path[images].tolist(), strict=True):
+    sizes = _sizes(records, images)
+    for row, size in zip(images[sizes <= 0].tolist(), sizes[sizes <= 0].tolist(), strict=True):
+        yield f"The image {records.file(row)} {'does not exist' if size else 'is empty'}."
+
+
+def copies(records: Records, rows: np.ndarray, across_splits_only: bool) -> Iterator[str]:
+    """Byte-for-byte copies in two splits or under two identities. Only files of equal size are read."""
+    images, stage = records.distinct_images(rows), _stages(records)
+    sizes = _sizes(records, images)
+    order = np.argsort(sizes, kind="stable")[(sizes <= 0).sum() :]
+    for alike in np.split(images[order], np.flatnonzero(np.diff(sizes[order])) + 1):
+        if len(alike) > 1 and (not across_splits_only or np.ptp(stage[alike])):
+            yield from conflicts(records, alike, [digest(records.file(row)) for row in alike], across_splits_only)
+
+
+def _sizes(records: Records, rows: np.ndarray) -> np.ndarray:
+    """In bytes, and -1 where there is no file."""
+    root = os.fspath(records.root)
+
+    def size(path: str) -> int:
         try:
-            by_size[os.stat(os.path.join(root, path)).st_size].append(row)
+            status = os.stat(os.path.join(root, path))
         except (OSError, ValueError):
-            yield f"The image {records.file(row)} does not exist."
-    for row in by_size.pop(0, []):
-        yield f"The image {records.file(row)} is empty."
-    for alike in map(np.array, by_size.values()):
-        if len(alike) > 1 and (every_copy or (stage[alike] != stage[alike[0]]).any()):
-            alike = alike[[records.file(row).is_file() for row in alike]]
-            for problem in conflicts(records, alike, [_digest(records, row) for row in alike]):
-                if every_copy or " is in both " in problem:
-                    yield problem
+            return -1
+        return status.st_size if S_ISREG(status.st_mode) else -1
 
-
-def _digest(records: Records, row: int) -> bytes:
-    with records.file(row).open("rb") as file:
-        return file_digest(file, "sha1").digest()
+    return np.fromiter(map(size, records.path[rows].tolist()), np.int64, len(rows))
 
 
 def undecodable(records: Records, rows: np.ndarray) -> Iterator[str]:
@@ -87,5 +93,5 @@ def undecodable(records: Records, rows: np.ndarray) -> Iterator[str]:
 
     images = records.distinct_images(rows).tolist()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for start in range(0, len(images), 1024):
-            yield from filter(None, pool.map(problem, images[start : start + 1024]))
+        for start in progress(range(0, len(images), 256), "Decoding"):
+            yield from filter(None, pool.map(problem, images[start : start + 256]))

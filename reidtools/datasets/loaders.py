@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from mmengine.dist import get_dist_info, get_local_size
+from mmengine.dist import get_dist_info
 from torch.utils.data import DataLoader
 
 from reidtools.datasets.batches import Batch, BatchDataset, Request
@@ -24,7 +24,7 @@ class BatchLoader(DataLoader):
     def __init__(self, dataset: BatchDataset, requests: Any, num_workers: int | None) -> None:
         on_gpu = torch.cuda.is_available()
         if num_workers is None:  # on a CPU, workers would only take cores from the model
-            num_workers = min(8, (os.cpu_count() or 1) // get_local_size()) if on_gpu else 0
+            num_workers = min(8, (os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1))) if on_gpu else 0
         super().__init__(
             dataset,
             batch_size=None,

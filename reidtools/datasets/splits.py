@@ -1,11 +1,14 @@
 """Holding out whole identities, and keeping training identities out of a test."""
 
+import json
 from hashlib import blake2b
+from pathlib import Path
 
 import numpy as np
 
 from reidtools.errors import ReIDError
-from reidtools.structures import Records, Split
+from reidtools.files import digest
+from reidtools.structures import TEXT, Records, Split
 
 
 def _hash(*parts: object) -> int:
@@ -30,10 +33,20 @@ def hold_out(records: Records, share: float, seed: int, split: Split) -> Records
     return records.moved(rows[np.isin(records.identity[rows], identities[order[:count]])], split)
 
 
+def hold_out_saved(records: Records, file: Path) -> Records:
+    """Move the training identities that `file` lists, as {"test": [names]}, to the test split."""
+    try:
+        names = np.array(json.loads(file.read_bytes())["test"], TEXT)
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise ReIDError(f"{file} is not the split.json of a run: {error}.") from error
+    rows = records.rows(Split.TRAIN)
+    return records.moved(rows[np.isin(records.identity_names, names)[records.identity[rows]]], Split.TEST)
+
+
 def image_marks(records: Records, rows: np.ndarray) -> np.ndarray:
-    """An int64 hash of each row's identity, file name and file size. It survives moving the data set."""
-    files = ((records.identity_names[records.identity[row]], records.file(row)) for row in rows.tolist())
-    return np.array([_hash(name, file.name, file.stat().st_size) for name, file in files], np.int64)
+    """An int64 hash of each row's identity and file content. It survives moving and renaming files."""
+    names = records.identity_names[records.identity[rows]].tolist()
+    return np.array([_hash(name, digest(records.file(row))) for name, row in zip(names, rows, strict=True)], np.int64)
 
 
 def training_marks(records: Records) -> np.ndarray:

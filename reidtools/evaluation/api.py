@@ -50,9 +50,7 @@ def evaluate(
         if len(features) != len(labels.identity):
             raise ReIDError(f"There are {len(features)} {name} features, but {len(labels.identity)} {name}_ids.")
 
-    results = rank_queries(cosine_scorer(query, gallery), matches)
-    scored = int((results.first_rank > 0).sum())
-    scores = results.summary() | {"queries": scored, "skipped": len(query) - scored}
+    scores = rank_queries(cosine_scorer(query, gallery), matches).summary()
     if verification:
         scores |= verify(cosine_scorer(query, gallery), matches)
     if query_expansion:

@@ -21,11 +21,12 @@ class QueryResults(NamedTuple):
     inp: Tensor
 
     def summary(self) -> dict[str, float]:
-        """Means over the queries that have a match, in percent."""
+        """Means over the queries that have a match, in percent, and how many have one and have none."""
         scored = self.first_rank > 0
         columns = {f"Rank-{rank}": self.first_rank <= rank for rank in RANKS}
         columns |= {"mAP": self.ap, "mINP": self.inp, "mAP-trapezoid": self.trapezoid_ap}
-        return {name: 100 * values[scored].double().mean().item() for name, values in columns.items()}
+        means = {name: 100 * values[scored].double().mean().item() for name, values in columns.items()}
+        return means | {"queries": int(scored.sum()), "skipped": int((~scored).sum())}
 
 
 def rank_queries(scorer: Scorer, matches: Matches) -> QueryResults:

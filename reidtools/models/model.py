@@ -44,9 +44,7 @@ class ReIDModel(nn.Module):
         super().__init__()
         for name in encoders.keys() - set(INPUTS):
             raise ReIDError(f"An encoder is named after its input, so it cannot be '{name}'. {suggest(name, INPUTS)}")
-        if not isinstance(input_size, Sequence) or len(input_size) != 2:
-            raise ReIDError(f"model.input_size must be (height, width), not {input_size!r}.")
-        self.input_size = (input_size[0], input_size[1])
+        self.input_size = checked_size(input_size)
         self.branches = {name: weight for name, weight in sorted((branches or {"embedding": 1}).items()) if weight}
         self.spec = describe(dict(encoders=encoders, input_size=input_size, branches=self.branches))
         built = {
@@ -81,6 +79,14 @@ class ReIDModel(nn.Module):
         parts = [F.normalize(features[key].float()) * (weight / total) ** 0.5 for key, weight in self.branches.items()]
         return torch.cat(parts, dim=1)
 
+    def val_step(self, batch: Features, tta: bool = False) -> Features:
+        """Descriptors by input name. `tta` adds the images' mean with their mirror images, under that name."""
+        descriptors = {name: self.embed(name, batch) for name in self.encoders if name in batch}
+        if tta and "image" in batch:
+            mirrored = self.embed("image", batch | {"image": batch["image"].flip(2)})
+            descriptors["tta"] = F.normalize(descriptors["image"] + mirrored)
+        return descriptors
+
     def train_step(self, batch: Features, optim_wrapper: OptimWrapper, wrapper: nn.Module | None = None) -> Features:
         """One update, through `wrapper` when DDP holds this model. Returns the values to log."""
         module = wrapper or self
@@ -88,6 +94,12 @@ class ReIDModel(nn.Module):
             values = module(batch)
         optim_wrapper.update_params(values["loss"])
         return values | {"loss": values["loss"].detach()}
+
+
+def checked_size(size: Any) -> tuple[int, int]:
+    if not (isinstance(size, Sequence) and len(size) == 2 and all(type(side) is int and side > 0 for side in size)):
+        raise ReIDError(f"model.input_size must be (height, width) in pixels, not {size!r}.")
+    return size[0], size[1]
 
 
 def describe(model_cfg: Mapping[str, Any]) -> dict[str, Any]:

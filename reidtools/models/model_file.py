@@ -40,7 +40,7 @@ class StoredModel:
     @classmethod
     def from_checkpoint(cls, path: Path, checkpoint: Mapping[str, Any]) -> "StoredModel":
         check_format(path, checkpoint.get("meta"))
-        state = {name: value for name, value in checkpoint["state_dict"].items() if name.startswith("encoders.")}
+        state = {name: value.cpu() for name, value in checkpoint["state_dict"].items() if name.startswith("encoders.")}
         return cls(path, checkpoint["meta"]["model"], state, checkpoint[MARKS_KEY])
 
     @classmethod
@@ -57,7 +57,7 @@ class StoredModel:
         return cls(path, meta["model"], content, marks)
 
     def write(self) -> None:
-        tensors = {name: value.cpu().contiguous() for name, value in self.state.items()}
+        tensors = {name: value.contiguous() for name, value in self.state.items()}
         meta = json.dumps({"format_version": FORMAT_VERSION, "model": self.spec})
         with atomic_write(self.path) as stream:
             stream.write(save(tensors | {MARKS_KEY: self.training_marks}, metadata={METADATA_KEY: meta}))

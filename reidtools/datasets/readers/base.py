@@ -16,7 +16,14 @@ _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Informat
 
 
 class Reader(ABC):
-    closed_set = False
+    """Fills the record table.
+
+    Attributes:
+        closed_set: Identities may be in both training and testing.
+        held_out: `read` chose the test identities itself, so a run saves them.
+    """
+
+    closed_set = held_out = False
 
     @abstractmethod
     def read(self) -> Records: ...

@@ -6,7 +6,7 @@ from pathlib import Path
 from reidtools.datasets.readers.base import Reader
 from reidtools.datasets.readers.folders import read_folders
 from reidtools.datasets.readers.table import read_table
-from reidtools.datasets.splits import hold_out
+from reidtools.datasets.splits import hold_out, hold_out_saved
 from reidtools.errors import ReIDError
 from reidtools.registry import DATASETS
 from reidtools.structures import Records, Split
@@ -21,6 +21,7 @@ class CustomDataset(Reader):
     Args:
         table: Another table, absolute or under the root.
         test_share, split_seed: Where the data has no test rows, which identities are held out. 0 holds out none.
+        split_file: An earlier run's `split.json`, to hold out the identities that it did.
         closed_set: Allow the same identities in training and testing, as animal studies do.
         use_cameras: False scores as if there were no cameras, so that matches from the same camera count.
     """
@@ -31,13 +32,13 @@ class CustomDataset(Reader):
         table: str | None = None,
         test_share: float = 0.2,
         split_seed: int = 0,
+        split_file: str | None = None,
         closed_set: bool = False,
         use_cameras: bool = True,
     ) -> None:
         self.root, self.table = Path(data_root).expanduser(), table
-        self.test_share, self.split_seed = test_share, split_seed
+        self.test_share, self.split_seed, self.split_file = test_share, split_seed, split_file
         self.closed_set, self.use_cameras = closed_set, use_cameras
-        self.held_out = False
 
     def read(self) -> Records:
         table = self._find_table()
@@ -48,6 +49,8 @@ class CustomDataset(Reader):
         records = Records.from_columns(self.root, **columns)
         if not self.use_cameras:
             records = replace(records, camera=None, camera_names=None)
+        if self.split_file:
+            return hold_out_saved(records, Path(self.split_file))
         self.held_out = bool(self.test_share) and bool((records.split <= Split.VAL).all())
         return hold_out(records, self.test_share, self.split_seed, Split.TEST) if self.held_out else records
 

@@ -1,0 +1,18 @@
+"""Re-identification from RGB, infrared and text."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+# Imported on first use, so that `reidtools --help` does not wait for PyTorch.
+_EXPORTS = {
+    "ReIDError": "reidtools.errors",
+    "evaluate": "reidtools.evaluation",
+}
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'reidtools' has no attribute '{name}'")
+    return getattr(import_module(_EXPORTS[name]), name)

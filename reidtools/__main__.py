@@ -1,0 +1,3 @@
+from reidtools.cli import main
+
+main()

@@ -1,0 +1,30 @@
+"""Score a trained model on a config's test set."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from reidtools.cli.options import add_config_arguments, add_launcher_argument, config_from
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_config_arguments(parser)
+    parser.add_argument("checkpoint", help="a model.safetensors or an epoch_N.pth")
+    parser.add_argument("--out", type=Path, metavar="FILE", help="write the scores as JSON")
+    parser.add_argument("--amp", action="store_true", help="embed in mixed precision instead of fp32")
+    parser.add_argument("--tta", action="store_true", help="also score with each image averaged with its mirror image")
+    parser.add_argument("--rerank", action="store_true", help="also score with k-reciprocal re-ranking")
+    parser.add_argument("--query-expansion", action="store_true", help="also score with query expansion")
+    add_launcher_argument(parser)
+
+
+def run(args: Namespace) -> None:
+    from reidtools.engine.launch import process_group
+    from reidtools.engine.testing import test
+
+    cfg = config_from(args, ("test",))
+    cfg.tta |= args.tta
+    cfg.test_evaluator.update({name: True for name in ("rerank", "query_expansion") if getattr(args, name)})
+    if args.amp:
+        cfg.test_precision = "auto"
+    with process_group(args.launcher):
+        test(cfg, args.checkpoint, args.out)

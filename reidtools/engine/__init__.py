@@ -1,0 +1,1 @@
+"""Training and testing on MMEngine. Every workaround for it lives here or in `reidtools.config`."""

@@ -69,14 +69,17 @@ def _override(settings: dict[str, Any], dotted: str, value: Any) -> None:
             place = int(key)
         elif not isinstance(node, dict):
             raise ReIDError(f"Cannot set {dotted}: {'.'.join(keys[:depth])} is {node!r}, which has no '{key}'.")
-        elif key not in node and "type" not in node and rest != ["type"] and key != "type":
-            if not isinstance(value, dict) or rest:
-                raise ReIDError(f"Cannot set {dotted}: the config has no '{key}' there. {suggest(key, node)}")
+        elif key not in node and "type" not in node and not _starts_component(keys[depth:], value):
+            raise ReIDError(f"Cannot set {dotted}: the config has no '{key}' there. {suggest(key, node)}")
         if not rest:
             node[place] = value
         elif isinstance(node, dict) and node.get(key) is None:
             node[key] = {} if rest == ["type"] or key not in node else dict.fromkeys(rest[:1])
         node = node[place]
+
+
+def _starts_component(keys: list[str], value: Any) -> bool:
+    return (keys[-1] == "type" and len(keys) <= 2) or (len(keys) == 1 and isinstance(value, dict))
 
 
 def dataset_settings(cfg: Config, stage: str) -> dict[str, Any]:

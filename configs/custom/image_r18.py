@@ -12,7 +12,7 @@ train_dataloader = dict(
         dict(type="RandomErasing"),
     ],
 )
-train_cfg = dict(max_epochs=12)
+train_cfg = dict(max_epochs=16)
 optim_wrapper = dict(optimizer=dict(type="Adam", lr=5e-4, weight_decay=5e-4))
 param_scheduler = [
     dict(type="LinearLR", start_factor=0.1, by_epoch=False, end=25),

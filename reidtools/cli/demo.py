@@ -29,7 +29,8 @@ def run(args: Namespace) -> None:
     job = TrainingJob(cfg)
     scores = job.run()
     assert job.test is not None
-    save_ranked_matches(folder / "matches.png", job.test.metric, "Synthetic data, unseen identities")
+    size = (96, 96) if args.task == "vehicle" else (128, 64)
+    save_ranked_matches(folder / "matches.png", job.test.metric, size, "Synthetic data, unseen identities")
     chance = 100 / job.data.counts()["test"]["identities"]
     print(f"Rank-1 is {scores['Rank-1']:.1f}% on unseen synthetic identities; guessing gives about {chance:.1f}%.")
     print(f"The ranked matches are in {folder / 'matches.png'}.")

@@ -9,7 +9,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_config_arguments(parser)
     parser.add_argument("--work-dir", metavar="FOLDER", help="where results go (default: work_dirs/<config name>)")
     parser.add_argument(
-        "--resume", nargs="?", const=True, default=False, metavar="FILE", help="go on from the latest checkpoint, or FILE"
+        "--resume",
+        nargs="?",
+        const=True,
+        default=False,
+        metavar="FILE",
+        help="go on from the latest checkpoint, or FILE",
     )
     parser.add_argument("--amp", action="store_true", help="mixed precision, even if the config fixes fp32")
     parser.add_argument("--no-validate", action="store_true", help="score nothing, during training or after it")

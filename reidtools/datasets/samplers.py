@@ -104,7 +104,9 @@ class CrossModalSampler(IdentitySampler):
                 "Give a modality column, or rgb/ and ir/ folders."
             )
         self.notes = (f"Of {len(pools)} training identities, {no_rgb} have no RGB and {no_ir} no infrared image.",)
-        return [sides if all(map(len, sides)) else [rows, rows] for sides, rows in zip(pools, per_identity, strict=True)]
+        return [
+            sides if all(map(len, sides)) else [rows, rows] for sides, rows in zip(pools, per_identity, strict=True)
+        ]
 
 
 def _check_divisible(option: str, count: int, world_size: int) -> None:

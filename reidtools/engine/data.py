@@ -92,5 +92,7 @@ class Data:
 def refuse(problems: Iterable[str]) -> None:
     """Raise the first few of `problems` as one error, if there are any."""
     if found := list(islice(problems, PROBLEMS_SHOWN + 1)):
-        found[PROBLEMS_SHOWN:] = ["There are more: `reidtools check-data` lists them all."][: len(found) > PROBLEMS_SHOWN]
+        found[PROBLEMS_SHOWN:] = ["There are more: `reidtools check-data` lists them all."][
+            : len(found) > PROBLEMS_SHOWN
+        ]
         raise ReIDError("\n".join(found))

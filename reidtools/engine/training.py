@@ -65,13 +65,15 @@ class TrainingJob:
         size = checked_size(cfg.model.input_size)
         self.loader: BatchLoader = build_train_loader(data.records, cfg.train_dataloader, size, (*cfg.model.encoders,))
         self.marks = torch.from_numpy(training_marks(data.records))
-        self.validation = self.test = None
+        self.validation: Scoring | None = None
+        self.test: Scoring | None = None
         if validate:
-            self.validation = Scoring(cfg, data, val, size) if (val := data.val_protocols()) else None
+            if not data.tuning and (protocols := data.val_protocols()):
+                self.validation = Scoring(cfg, data, protocols, size)
             self.test = self._test_scoring(size)
 
     def _test_scoring(self, size: tuple[int, int]) -> Scoring:
-        if dataset_settings(self.cfg, "test") == dataset_settings(self.cfg, "train"):
+        if self.data.tuning or dataset_settings(self.cfg, "test") == dataset_settings(self.cfg, "train"):
             return Scoring(self.cfg, self.data, self.data.test_protocols(), size)
         other = Data.of(self.cfg, "test")
         scoring = Scoring(self.cfg, other, other.test_protocols(), size)
@@ -92,7 +94,7 @@ class TrainingJob:
             load_strictly(model, model.state_dict() | stored.state, stored.path)
         return model
 
-    def run(self, start: Path | None, resume_asked: bool = False) -> Scores:
+    def run(self, start: Path | None = None, resume_asked: bool = False) -> Scores:
         resumed = (start, read_to_resume(start, self.cfg, self.marks)) if start else None
         model = self.build_model(resuming=bool(start))
         if self.precision.device.type == "cpu":

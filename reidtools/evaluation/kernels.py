@@ -12,10 +12,10 @@ SORTED_ROWS = 64
 
 def products(first: Tensor, second: Tensor) -> Tensor:
     """first (M, D) @ second (N, D).T in fp32."""
-    if first.is_cuda:
+    if first.is_cuda or not torch.backends.mkldnn.is_available():
         return first @ second.T
-    # NumPy's BLAS uses AVX-512 on every maker's processor, and its arrays lie on huge pages.
-    return torch.from_numpy(first.numpy() @ second.numpy().T)
+    # oneDNN uses the widest instructions on every maker's processor; `@` goes to MKL, which does on Intel's only.
+    return torch.ops.mkldnn._linear_pointwise(first, second, None, "none", [], "")
 
 
 def count_at_least(scores: Tensor, thresholds: Tensor) -> Tensor:

@@ -60,18 +60,22 @@ class Matches:
             )
         return answerable
 
-    def split_scores(self, scorer: Scorer) -> Iterator[tuple[Tensor, Tensor]]:
-        """For each block of queries: (matches' scores (Q, slots), best first; impostors' scores (Q, G)).
+    def take_matches(self, rows: slice, scores: Tensor) -> tuple[Tensor, Tensor]:
+        """Leave in `scores` (Q, G) only the impostors that the rule keeps, and -inf elsewhere.
 
-        Whatever is not a kept match in the first, or not a kept impostor in the second, is -inf.
+        Returns the kept matches' scores and gallery columns, each (Q, slots), padded with -inf and -1.
         """
+        columns, filled, kept = self._slots_of(rows)
+        same_identity = scores.gather(1, columns)
+        scores[filled.nonzero()[:, 0], columns[filled]] = -torch.inf
+        for query_camera, gallery_camera in self.rule.blind_cameras:
+            blind = (self.query.camera[rows, None] == query_camera) & (self.gallery.camera == gallery_camera)
+            scores.masked_fill_(blind, -torch.inf)
+        return same_identity.masked_fill(~kept, -torch.inf), columns.masked_fill(~kept, -1)
+
+    def split_scores(self, scorer: Scorer) -> Iterator[tuple[Tensor, Tensor]]:
+        """For each block of queries: (matches' scores (Q, slots), best first; impostors' scores (Q, G))."""
         for rows in blocks(len(self._count), len(self._order) + _SLOT_COST * self.slots):
             scores = scorer(rows)
-            columns, filled, kept = self._slots_of(rows)
-            same_identity = scores.gather(1, columns)
-            scores[filled.nonzero()[:, 0], columns[filled]] = -torch.inf
-            for query_camera, gallery_camera in self.rule.blind_cameras:
-                blind = (self.query.camera[rows, None] == query_camera) & (self.gallery.camera == gallery_camera)
-                scores.masked_fill_(blind, -torch.inf)
-            yield same_identity.masked_fill(~kept, -torch.inf).sort(dim=1, descending=True).values, scores
+            yield self.take_matches(rows, scores)[0].sort(dim=1, descending=True).values, scores
             del scores  # before the next block is made

@@ -35,5 +35,7 @@ def expand_queries(query: Tensor, gallery: Tensor, neighbours: int = 5, power: f
     scorer, expanded = cosine_scorer(query, gallery), F.normalize(query)
     for rows in blocks(len(query), len(gallery) + neighbours * query.shape[1]):
         cosines, nearest = scorer(rows).topk(min(neighbours, len(gallery)), dim=1)
-        expanded[rows] += torch.einsum("qk,qkd->qd", cosines.clamp(min=0) ** power, F.normalize(gallery[nearest], dim=2))
+        expanded[rows] += torch.einsum(
+            "qk,qkd->qd", cosines.clamp(min=0) ** power, F.normalize(gallery[nearest], dim=2)
+        )
     return expanded

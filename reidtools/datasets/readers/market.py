@@ -18,7 +18,7 @@ class Market1501(Benchmark):
     """Identity -1 (junk) is dropped; identity 0 (distractors) stays in the gallery."""
 
     layout = "{bounding_box_train,query,bounding_box_test}/<identity>_c<camera>s....jpg"
-    homepage = "https://zheng-lab.cecs.anu.edu.au/Project/project_reid.html"
+    homepage = "http://www.liangzheng.org/Project/project_reid.html"
     official: ClassVar = {"train images": 12936, "query images": 3368, "gallery images": 15913}
     folders: ClassVar = {Split.TRAIN: "bounding_box_train", Split.QUERY: "query", Split.GALLERY: "bounding_box_test"}
 
@@ -34,6 +34,6 @@ class Market1501(Benchmark):
 @DATASETS.register_module()
 class VeRi776(Market1501):
     layout = "image_{train,query,test}/<identity>_c<camera>_....jpg"
-    homepage = "https://github.com/JDAI-CV/VeRidataset"
+    homepage = "https://vehiclereid.github.io/VeRi/"
     official: ClassVar = {"train images": 37778, "query images": 1678, "gallery images": 11579}
     folders: ClassVar = {Split.TRAIN: "image_train", Split.QUERY: "image_query", Split.GALLERY: "image_test"}

@@ -15,7 +15,7 @@ class MSMT17(Benchmark):
     """Either release. Its val list shows training identities, so it joins the training split."""
 
     layout = "{train,test}/ or {mask_train_v2,mask_test_v2}/, and list_{train,val,query,gallery}.txt of '<path> <id>'"
-    homepage = "https://www.pkuvmc.com/dataset.html"
+    homepage = "http://www.pkuvmc.com/publications/msmt17.html"
     official: ClassVar = {"train images": 32621, "query images": 11659, "gallery images": 82161}
 
     def rows(self) -> Iterator[Record]:

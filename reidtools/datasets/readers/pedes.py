@@ -27,7 +27,9 @@ class CaptionBenchmark(Benchmark):
                 path, split, captions = entry[self.path_key], Split[entry["split"].upper()], entry["captions"]
                 identity = str(entry["id"])
             except (KeyError, TypeError) as error:
-                raise ReIDError(f"{file}, record {number}: it needs split, id, captions and {self.path_key}.") from error
+                raise ReIDError(
+                    f"{file}, record {number}: it needs split, id, captions and {self.path_key}."
+                ) from error
             if not captions or not all(caption.strip() for caption in captions):
                 raise ReIDError(f"{file}, record {number} ({path}): a caption is empty.")
             for caption in captions:

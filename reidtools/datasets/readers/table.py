@@ -16,6 +16,8 @@ from reidtools.errors import ReIDError, suggest
 
 REQUIRED = ("path", "identity")
 COLUMNS = (*REQUIRED, "camera", "modality", "caption", "split")
+# What spreadsheets save. Latin code pages cannot be told apart by a few accents, so Western Europe's stands alone.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "gb18030", "cp932", "cp949", "cp950"]
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_LINES = 50
 PROBLEMS_SHOWN = 50
@@ -23,7 +25,7 @@ PROBLEMS_SHOWN = 50
 
 def read_table(file: Path) -> dict[str, list[Any]]:
     """The known columns by name, with splits and modalities as their enums. A wholly empty column is left out."""
-    decoded = from_bytes(file.read_bytes()).best()
+    decoded = from_bytes(file.read_bytes(), cp_isolation=ENCODINGS).best()
     if decoded is None:
         raise ReIDError(f"{file} is not a text file. Save it as CSV in UTF-8.")
     stream = io.StringIO(str(decoded), newline="")

@@ -18,7 +18,7 @@ class VehicleID(SizedBenchmark):
     """In each of ten seeded draws, one image of each identity is the gallery and the rest are queries."""
 
     layout = "image/<name>.jpg, and train_test_split/{train_list,test_list_{800,1600,2400}}.txt of '<name> <id>'"
-    homepage = "https://www.pkuml.org/resources/pku-vehicleid.html"
+    homepage = "https://pkuml.org/resources/pku-vehicleid.html"
     all_sizes = (800, 1600, 2400)
     official: ClassVar = {
         "train images": 113346,

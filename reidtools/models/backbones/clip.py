@@ -7,6 +7,7 @@ Both give:
     attention (B, heads, L): the global token's attention in the last block, without gradient.
 """
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -134,6 +135,8 @@ def _create_clip(
 ) -> nn.Module:
     import open_clip  # an optional dependency, and slow to import
 
+    # It would warn of random weights whenever they are about to come from a model file.
+    logging.getLogger("open_clip.factory").setLevel(logging.WARNING if pretrained else logging.ERROR)
     if pretrained and Path(pretrained).suffix:
         read_file(pretrained)  # a missing, truncated or unsafe file gets the usual message
     if "vision_cfg" in options and image_size:

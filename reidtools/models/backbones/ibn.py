@@ -22,7 +22,9 @@ class InstanceBatchNorm(nn.Module):
         self.IN = nn.GroupNorm(half, half)
         self.BN = nn.BatchNorm2d(self.sizes[1])
         self.IN.load_state_dict({"weight": norm.weight[:half], "bias": norm.bias[:half]})
-        self.BN.load_state_dict({key: value[half:] if value.ndim else value for key, value in norm.state_dict().items()})
+        self.BN.load_state_dict(
+            {key: value[half:] if value.ndim else value for key, value in norm.state_dict().items()}
+        )
 
     def forward(self, x: Tensor) -> Tensor:
         first, second = (part.contiguous(memory_format=torch.channels_last) for part in x.split(self.sizes, dim=1))

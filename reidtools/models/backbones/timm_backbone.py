@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from reidtools.errors import ReIDError, suggest
 from reidtools.models.features import Features
 from reidtools.registry import MODELS
-from reidtools.weights import read_state
+from reidtools.weights import load_strictly, read_state
 
 
 @MODELS.register_module()
@@ -42,7 +42,7 @@ class TimmBackbone(nn.Module):
             raise ReIDError(f"timm has no model '{name}'. {suggest(name, timm.list_models())}")
         arguments = dict(options or {})
         if isinstance(pretrained, str):
-            arguments["pretrained_cfg_overlay"] = dict(state_dict=read_state(pretrained), custom_load=False)
+            arguments["pretrained_cfg_overlay"] = dict(state_dict=_fitting_state(name, pretrained), custom_load=False)
         try:
             if input_size and timm.get_pretrained_cfg_value(name, "fixed_input_size"):
                 arguments.setdefault("img_size", input_size)
@@ -73,6 +73,16 @@ class TimmBackbone(nn.Module):
         if getattr(self.net, "output_fmt", None) == "NHWC":
             feature_map = feature_map.permute(0, 3, 1, 2)
         return {"feature_map": feature_map}
+
+
+def _fitting_state(name: str, file: str) -> dict[str, Tensor]:
+    """The file's weights, less any classifier. timm would only warn about those that do not fit a feature model."""
+    whole = timm.create_model(name)
+    classifiers = whole.pretrained_cfg.get("classifier") or ()  # type: ignore[union-attr, operator]
+    prefixes = tuple(f"{each}." for each in ([classifiers] if isinstance(classifiers, str) else classifiers))
+    state = {key: value for key, value in read_state(file).items() if not key.startswith(prefixes)}
+    load_strictly(whole, {k: v for k, v in whole.state_dict().items() if k.startswith(prefixes)} | state, file)
+    return whole.state_dict()
 
 
 def _remove_stride(block: nn.Module) -> None:

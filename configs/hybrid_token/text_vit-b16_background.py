@@ -1,0 +1,4 @@
+# All but the centre loss.
+_base_ = "text_vit-b16.py"
+
+model = dict(losses=dict(centre=None))

@@ -16,7 +16,7 @@ config_folders = sorted({file.parent for file in Path("configs").rglob("*.py")})
 setup(
     packages=find_packages(include=["reidtools*"]) + [".".join(("reidtools", *each.parts)) for each in config_folders],
     package_dir={"reidtools": "reidtools", "reidtools.configs": "configs"},
-    package_data={"": ["*.yml", "*.html", "py.typed"]},
+    package_data={"": ["*.yml", "templates/*.html", "py.typed"]},
     install_requires=requirements("runtime"),
     extras_require=extras,
 )

@@ -8,6 +8,11 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "ReIDError": "reidtools.errors",
     "evaluate": "reidtools.evaluation",
+    "ReIDInferencer": "reidtools.apis.inferencer",
+    "GalleryIndex": "reidtools.apis.index",
+    "find_items": "reidtools.apis.sources",
+    "get_model": "reidtools.apis.zoo",
+    "list_models": "reidtools.apis.zoo",
 }
 __all__ = list(_EXPORTS)
 

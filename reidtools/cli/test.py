@@ -14,12 +14,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--tta", action="store_true", help="also score with each image averaged with its mirror image")
     parser.add_argument("--rerank", action="store_true", help="also score with k-reciprocal re-ranking")
     parser.add_argument("--query-expansion", action="store_true", help="also score with query expansion")
+    parser.add_argument("--show-dir", type=Path, metavar="FOLDER", help="write report.html there")
     add_launcher_argument(parser)
 
 
 def run(args: Namespace) -> None:
+    from mmengine.dist import is_main_process
+
     from reidtools.engine.launch import process_group
-    from reidtools.engine.testing import test
+    from reidtools.engine.testing import TestJob
 
     cfg = config_from(args, ("test",))
     cfg.tta |= args.tta
@@ -27,4 +30,11 @@ def run(args: Namespace) -> None:
     if args.amp:
         cfg.test_precision = "auto"
     with process_group(args.launcher):
-        test(cfg, args.checkpoint, args.out)
+        job = TestJob.from_config(cfg, args.checkpoint)
+        scores = job.run(args.out)
+        with_report = args.show_dir and is_main_process()
+    if with_report:
+        from reidtools.visualization.report import write_report
+
+        write_report(args.show_dir / "report.html", job, scores)
+        print(f"The report is in {args.show_dir / 'report.html'}.")

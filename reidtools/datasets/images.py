@@ -18,17 +18,17 @@ STRETCH_PERCENTILES = (0.5, 99.5)
 _DEEP_MODES = ("I", "F", "I;16", "I;16L", "I;16B", "I;16N")
 
 
-def load_image(path: Path, size: tuple[int, int]) -> np.ndarray:
-    """The file as upright uint8 RGB of `size` = (height, width). Any fault is an error that names it."""
+def load_image(path: Path, size: tuple[int, int] | None = None) -> np.ndarray:
+    """The file as upright uint8 RGB, at `size` = (height, width) if given. Any fault is an error that names it."""
     try:
         with Image.open(path, formats=FORMATS) as image:
             pixels = image.width * image.height
             if pixels > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            if pixels > PHOTO_PIXELS:  # JPEG can decode at 1/2, 1/4 or 1/8 scale, for a fraction of the work
+            if size and pixels > PHOTO_PIXELS:  # JPEG can decode at 1/2, 1/4 or 1/8 scale, for a fraction of the work
                 image.draft(None, (2 * max(size),) * 2)
             ImageOps.exif_transpose(image, in_place=True)
-            return resize(to_rgb(image), size)
+            return resize(to_rgb(image), size) if size else to_rgb(image)
     except FileNotFoundError:
         raise ReIDError(f"The image {path} does not exist.") from None
     except Image.DecompressionBombError:
@@ -38,6 +38,26 @@ def load_image(path: Path, size: tuple[int, int]) -> np.ndarray:
         raise ReIDError(f"The image {path} {cause}.") from None
     except (OSError, SyntaxError, ValueError, EOFError, struct.error) as error:
         raise ReIDError(f"The image {path} cannot be decoded: {error}.") from error
+
+
+def as_rgb(picture: Image.Image | np.ndarray, channel_order: str = "rgb") -> np.ndarray:
+    """An image in memory as uint8 RGB, treated as its file would be. `channel_order` is that of an array."""
+    if channel_order not in ("rgb", "bgr"):
+        raise ReIDError(f"channel_order must be 'rgb' or 'bgr', not {channel_order!r}.")
+    if isinstance(picture, Image.Image):
+        return to_rgb(ImageOps.exif_transpose(picture))
+    pixels = np.asarray(picture)
+    pixels = pixels[..., 0] if pixels.shape[2:] == (1,) else pixels
+    is_colour = pixels.dtype == np.uint8 and pixels.shape[2:] in ((3,), (4,))
+    if not pixels.size or not (is_colour or (pixels.ndim == 2 and pixels.dtype.kind in "uif")):
+        raise ReIDError(
+            f"An image array must be uint8 (H, W, 3 or 4), or grey (H, W), but this is {pixels.dtype} {pixels.shape}."
+        )
+    if is_colour and channel_order == "bgr":
+        pixels = cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB if pixels.shape[2] == 3 else cv2.COLOR_BGRA2RGBA)
+    if pixels.shape[2:] == (3,):
+        return pixels
+    return to_rgb(Image.fromarray(pixels if pixels.dtype == np.uint8 else pixels.astype(np.float32)))
 
 
 def to_rgb(image: Image.Image) -> np.ndarray:

@@ -24,7 +24,7 @@ from reidtools.engine.launch import current_device, keep_freed_memory
 from reidtools.engine.precision import Precision
 from reidtools.engine.runner import ReIDRunner
 from reidtools.engine.scoring import Scoring
-from reidtools.engine.testing import load_matching, score_stored
+from reidtools.engine.testing import TestJob, load_matching
 from reidtools.errors import ReIDError
 from reidtools.evaluation.metric import Scores
 from reidtools.files import write_json, write_text
@@ -97,8 +97,7 @@ class TrainingJob:
     def run(self, start: Path | None = None, resume_asked: bool = False) -> Scores:
         resumed = (start, read_to_resume(start, self.cfg, self.marks)) if start else None
         model = self.build_model(resuming=bool(start))
-        if self.precision.device.type == "cpu":
-            keep_freed_memory()
+        keep_freed_memory()
         runner = ReIDRunner(self.cfg, model, self.loader, self.precision, self.marks, self.validation, resumed)
         del resumed
         if resume_asked and not start:
@@ -113,7 +112,7 @@ class TrainingJob:
         runner.logger.info(f"The model is in {stored.path}.")
         if not self.test:
             return {}
-        return score_stored(stored, self.test, runner.logger, self.folder / work_dir.METRICS_FILE)
+        return TestJob(stored, self.test, runner.logger).run(self.folder / work_dir.METRICS_FILE)
 
     def _write_model(self, runner: ReIDRunner) -> StoredModel:
         stored = StoredModel.from_checkpoint(self.folder / work_dir.MODEL_FILE, runner.checkpoint(runner.epoch))

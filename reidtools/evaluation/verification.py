@@ -1,7 +1,9 @@
 """Deciding "same or not": true-positive rates at fixed false-match rates, and their cosine thresholds."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -24,22 +26,31 @@ def cosine_histogram(cosines: Tensor) -> Tensor:
     return counts
 
 
+def bin_edges() -> np.ndarray:
+    """The lowest cosine of each bin."""
+    return np.arange(-_ZERO_BIN, _ZERO_BIN) / STEPS_PER_UNIT
+
+
+def pair_histograms(scorer: Scorer, matches: Matches) -> Tensor:
+    """(2, bins): the cosines of true pairs, then of impostor pairs."""
+    histograms: Any = 0
+    for match_scores, impostors in matches.split_scores(scorer):
+        histograms += torch.stack([cosine_histogram(match_scores), cosine_histogram(impostors)])
+        del impostors  # before the next block is made
+    return histograms
+
+
 def verify(scorer: Scorer, matches: Matches, rates: Sequence[float] = FALSE_MATCH_RATES) -> dict[str, float]:
     """For each rate, the lowest threshold t (in steps of 2^-15) at which "same if cosine >= t" accepts at most that
     share of impostor pairs, and the percentage of true pairs that it accepts.
 
     A rate is left out if it would rest on fewer than ten false matches.
     """
-    histograms = []
-    for match_scores, impostors in matches.split_scores(scorer):
-        histograms.append(torch.stack([cosine_histogram(match_scores), cosine_histogram(impostors)]))
-        histograms = [torch.stack(histograms).sum(dim=0)]
-        del impostors  # before the next block is made
-    true_accepted, false_accepted = histograms[0].flip(1).cumsum(dim=1).flip(1).double()
+    true_accepted, false_accepted = pair_histograms(scorer, matches).flip(1).cumsum(dim=1).flip(1).double()
     figures = {}
     for rate in rates:
         if (allowed := rate * false_accepted[0]) >= 10:
             edge = int((false_accepted > allowed).sum())
             figures[f"TPR@FMR={rate:.0e}"] = 100 * float(true_accepted[edge] / true_accepted[0])
-            figures[f"threshold@FMR={rate:.0e}"] = (edge - _ZERO_BIN) / STEPS_PER_UNIT
+            figures[f"threshold@FMR={rate:.0e}"] = float(bin_edges()[edge])
     return {name.replace("e-0", "e-"): value for name, value in figures.items()}

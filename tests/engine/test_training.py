@@ -7,8 +7,8 @@ import pytest
 import torch
 from mmengine.hooks import Hook
 
-from reidtools.engine import testing
 from reidtools.engine.precision import Precision
+from reidtools.engine.testing import TestJob
 from reidtools.engine.training import TrainingJob, train
 from reidtools.engine.work_dir import checkpoints, exclusive
 from reidtools.errors import ReIDError
@@ -36,6 +36,10 @@ class StopAtEpoch2(Hook):
             raise KeyboardInterrupt
 
 
+def score(cfg, checkpoint):
+    return TestJob.from_config(cfg, checkpoint).run()
+
+
 @pytest.fixture
 def config(synthetic, tmp_path):
     return lambda options=None, task="vehicle": small_config(task, synthetic(task), tmp_path / "run", options)
@@ -50,14 +54,14 @@ def finished(trained, tmp_path):
 @pytest.mark.parametrize("task", TASKS)
 @pytest.mark.parametrize("name", ["model.safetensors", "epoch_2.pth"])
 def test_testing_a_saved_file_repeats_the_runs_scores(task, name, config, trained):
-    scores = testing.test(config(task=task), trained(task) / name)
+    scores = score(config(task=task), trained(task) / name)
     assert scores == json.loads((trained(task) / "metrics.json").read_text())
     assert scores.keys() >= {"Rank-1", "Rank-5", "Rank-10", "Rank-20", "mAP", "mINP", "protocol"}
 
 
 def test_post_processed_scores_stand_beside_the_plain_ones(config, trained):
     cfg = config({"tta": True, "test_evaluator.rerank": True, "test_evaluator.query_expansion": True})
-    scores = testing.test(cfg, trained("vehicle") / "model.safetensors")
+    scores = score(cfg, trained("vehicle") / "model.safetensors")
     assert scores.items() >= json.loads((trained("vehicle") / "metrics.json").read_text()).items()
     assert len({scores[f"{prefix}mAP"] for prefix in ("", "tta/", "rerank/", "expansion/")}) == 4
 
@@ -154,7 +158,7 @@ def test_fine_tuning_starts_from_the_named_model(config, trained, tmp_path):
 
 def test_another_configs_model_is_not_scored(config, trained):
     with pytest.raises(ReIDError, match="is another model"):
-        testing.test(config(), trained("rgbir") / "model.safetensors")
+        score(config(), trained("rgbir") / "model.safetensors")
 
 
 @pytest.mark.parametrize(
@@ -169,7 +173,7 @@ def test_another_configs_model_is_not_scored(config, trained):
 )
 def test_options_train_and_give_a_model_that_tests_alike(options, config, tmp_path):
     cfg = config(options | {"train_cfg.max_epochs": 1})
-    assert train(cfg) == testing.test(cfg, tmp_path / "run/model.safetensors")
+    assert train(cfg) == score(cfg, tmp_path / "run/model.safetensors")
 
 
 def test_tensorboard_works_from_the_config(config, tmp_path):
@@ -197,9 +201,9 @@ def test_folders_with_no_split_and_no_cameras_train_and_save_their_split(tmp_pat
     assert scores["protocol"].startswith("each-to-rest-no-cameras")
     cfg.train_dataloader.dataset.split_seed = 1
     with pytest.raises(ReIDError, match="would be a leak"):
-        testing.test(cfg, tmp_path / "run/model.safetensors")
+        score(cfg, tmp_path / "run/model.safetensors")
     cfg.train_dataloader.dataset.split_file = str(tmp_path / "run/split.json")
-    assert testing.test(cfg, tmp_path / "run/model.safetensors") == scores
+    assert score(cfg, tmp_path / "run/model.safetensors") == scores
 
 
 def test_an_identity_in_train_and_test_is_refused_unless_the_set_is_closed(tmp_path):
@@ -232,7 +236,7 @@ def test_a_regdb_model_is_refused_on_another_trial(tmp_path):
     assert "rgb-to-ir/mAP" in train(cfg)
     cfg.train_dataloader.dataset.trial = 2
     with pytest.raises(ReIDError, match="4 identities of this test set"):
-        testing.test(cfg, tmp_path / "run/model.safetensors")
+        score(cfg, tmp_path / "run/model.safetensors")
 
 
 def test_a_model_trains_on_joined_sets_and_is_tested_on_another(config, synthetic, tmp_path):

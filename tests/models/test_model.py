@@ -31,7 +31,6 @@ def demo_model(task, **options):
 
 
 @pytest.mark.parametrize("task", TASKS)
-@torch.no_grad()
 def test_an_embedding_does_not_depend_on_its_batch(task, trained):
     model = StoredModel.read(trained(task) / "model.safetensors").build()
     batch = batch_of(["red", "a man in a long blue coat with a bag", "a woman"])

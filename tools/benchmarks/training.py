@@ -27,7 +27,9 @@ from reidtools.engine.training import TrainingJob
 ON_GPU = torch.cuda.is_available()
 LOADER_IMAGES = 2048
 # 26 tokens, near the mean of real descriptions; every 16th has twice as many, and sets its batch's length.
-CAPTION = "A woman with long dark hair wears a red coat, blue jeans and white shoes, and she carries a small black bag. "
+CAPTION = (
+    "A woman with long dark hair wears a red coat, blue jeans and white shoes, and she carries a small black bag. "
+)
 
 
 class Case(NamedTuple):
@@ -40,7 +42,9 @@ class Case(NamedTuple):
 CASES = {
     "agw": Case("cmcc/rgbir_r50_baseline.py", [], "identities", 8),
     "fastreid": Case("baseline/person_r50.py", ["model.encoders.image.backbone.type=ResNetIBN"], "identities", 4),
-    "rde": Case("hybrid_token/text_vit-b16_local.py", ["model.encoders.text.backbone.pretrained=False"], "batch_size", 1),
+    "rde": Case(
+        "hybrid_token/text_vit-b16_local.py", ["model.encoders.text.backbone.pretrained=False"], "batch_size", 1
+    ),
 }
 
 

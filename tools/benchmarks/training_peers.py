@@ -114,7 +114,9 @@ def rde(root: Path, folder: Path, batch_size: int, workers: int) -> Setup:
 
     args = SimpleNamespace(
         **dict(pretrain_choice=None, img_size=(384, 128), stride_size=16, temperature=0.02, select_ratio=0.3),
-        **dict(loss_names="TAL", tau=0.015, margin=0.1, txt_aug=True, img_aug=True, noisy_rate=0, noisy_file=os.devnull),
+        **dict(
+            loss_names="TAL", tau=0.015, margin=0.1, txt_aug=True, img_aug=True, noisy_rate=0, noisy_file=os.devnull
+        ),
         **dict(optimizer="Adam", lr=1e-5, lr_factor=5, bias_lr_factor=2, alpha=0.9, beta=0.999),
         **dict(weight_decay=4e-5, weight_decay_bias=0),
     )
@@ -128,7 +130,9 @@ def rde(root: Path, folder: Path, batch_size: int, workers: int) -> Setup:
         torch.Tensor.half = torch.Tensor.cuda = torch.Tensor.float  # type: ignore[assignment]
 
     def loss_of(batch: Any) -> torch.Tensor:
-        output = model({name: value.to(DEVICE) for name, value in batch.items()} | {"label_hat": torch.ones(batch_size)})
+        output = model(
+            {name: value.to(DEVICE) for name, value in batch.items()} | {"label_hat": torch.ones(batch_size)}
+        )
         return output["bge_loss"] + output["tse_loss"]
 
     return loader, _stepper(loss_of, build_optimizer(args, model), amp=False)

@@ -65,4 +65,8 @@ class CustomDataset(Reader):
             if not (self.root / self.table).is_file():
                 raise ReIDError(f"There is no table {self.root / self.table}.")
             return self.root / self.table
-        return next((file for file in sorted(self.root.iterdir()) if file.name.lower() == TABLE), None)
+        return table_in(self.root)
+
+
+def table_in(folder: Path) -> Path | None:
+    return next((file for file in sorted(folder.iterdir()) if file.name.lower() == TABLE), None)

@@ -12,19 +12,20 @@ from reidtools.errors import ReIDError
 MAX_DEPTH = 8
 
 
-def read_folders(root: Path) -> dict[str, list[Any]]:
+def read_folders(root: Path, labelled: bool = True) -> dict[str, list[Any]]:
     """The columns that `read_table` would give.
 
     On the way to an image, a folder named as a split or a modality says just that, and the one other folder is the
     identity. Where there is no other, or it holds several identities' Market-style names, the file name gives it.
+    With `labelled=False`, as for a gallery, what a path does not say is None, and no error.
     """
     found = list(_walk(root, ()))
-    rows = [row for folders, images in found for row in _label(root, folders, images)]
+    rows = [row for folders, images in found for row in _label(root, folders, images, labelled)]
     columns = {name: [row.get(name) for row in rows] for name in ("path", "identity", "split", "camera", "modality")}
     for name in ("split", "camera", "modality"):
         if all(cell is None for cell in columns[name]):
             del columns[name]
-        elif None in columns[name]:
+        elif labelled and None in columns[name]:
             unlabelled = root / columns["path"][columns[name].index(None)]
             raise ReIDError(f"The path of {unlabelled} gives no {name}, though those of other images do.")
     return columns
@@ -40,7 +41,7 @@ def _walk(root: Path, folders: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...
         yield from _walk(root, (*folders, child))
 
 
-def _label(root: Path, folders: tuple[str, ...], images: list[str]) -> Iterator[dict[str, Any]]:
+def _label(root: Path, folders: tuple[str, ...], images: list[str], labelled: bool) -> Iterator[dict[str, Any]]:
     labels: dict[str, Any] = {}
     others = []
     for folder in folders:
@@ -58,6 +59,8 @@ def _label(root: Path, folders: tuple[str, ...], images: list[str]) -> Iterator[
         if by_folder:
             camera = {"camera": str(int(match[2]))} if match and all(matches) else {}
             yield {**labels, **camera, "path": path, "identity": others[0]}
+        elif not match and not labelled:
+            yield {**labels, "path": path}
         elif not match:
             raise ReIDError(
                 f"Cannot tell the identity of {root / path}. Put it in one folder named after its identity, "

@@ -23,19 +23,23 @@ HEADER_WITHIN_LINES = 50
 PROBLEMS_SHOWN = 50
 
 
-def read_table(file: Path) -> dict[str, list[Any]]:
-    """The known columns by name, with splits and modalities as their enums. A wholly empty column is left out."""
+def read_table(file: Path, labelled: bool = True) -> dict[str, list[Any]]:
+    """The known columns by name, with splits and modalities as their enums. A wholly empty column is left out.
+
+    With `labelled=False`, as for a gallery, identities may be missing.
+    """
+    required = REQUIRED if labelled else REQUIRED[:1]
     decoded = from_bytes(file.read_bytes(), cp_isolation=ENCODINGS).best()
     if decoded is None:
         raise ReIDError(f"{file} is not a text file. Save it as CSV in UTF-8.")
     stream = io.StringIO(str(decoded), newline="")
-    header_line, header, delimiter = _find_header(file, stream)
+    header_line, header, delimiter = _find_header(file, stream, required)
     columns, lines = _read_rows(file, csv.reader(stream, delimiter=delimiter, strict=True), header, header_line)
-    columns = {name: cells for name, cells in columns.items() if name in REQUIRED or any(cells)}
+    columns = {name: cells for name, cells in columns.items() if name in required or any(cells)}
     problems = [
         (line, f"the {name} is empty")
         for name, cells in columns.items()
-        if not all(cells)
+        if not all(cells) and (labelled or name not in ("identity", "caption"))
         for line, cell in zip(lines, cells, strict=True)
         if not cell
     ]
@@ -53,20 +57,20 @@ def read_table(file: Path) -> dict[str, list[Any]]:
     return columns
 
 
-def _find_header(file: Path, stream: io.StringIO) -> tuple[int, list[str], str]:
+def _find_header(file: Path, stream: io.StringIO, required: tuple[str, ...]) -> tuple[int, list[str], str]:
     """(line number, folded names, delimiter) of the first line that names the required columns."""
     for number, line in enumerate(islice(stream, HEADER_WITHIN_LINES), 1):
         # The delimiter is the one that parts the names, which is surer than guessing it from the data.
         for delimiter in DELIMITERS:
             header = [fold(cell) for cell in next(csv.reader([line[:100_000]], delimiter=delimiter), [])]
-            if set(REQUIRED) <= set(header):
+            if set(required) <= set(header):
                 for name in COLUMNS:
                     if header.count(name) > 1:
                         raise ReIDError(f"{file}, line {number}: two columns are named '{name}'.")
                 _refuse_near_misses(file, number, header)
                 return number, header, delimiter
     start = stream.getvalue()[:200].strip().partition("\n")[0].strip()
-    raise ReIDError(f"{file} needs a header row with the columns 'path' and 'identity'. It begins: {start!r}")
+    raise ReIDError(f"{file} needs a header row with {' and '.join(map(repr, required))}. It begins: {start!r}")
 
 
 def _refuse_near_misses(file: Path, line: int, header: list[str]) -> None:

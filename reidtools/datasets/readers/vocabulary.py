@@ -2,6 +2,7 @@
 
 import re
 
+from reidtools.errors import ReIDError
 from reidtools.structures import Modality, Split
 
 
@@ -21,3 +22,9 @@ MODALITIES = {
     **dict.fromkeys(("rgb", "visible", "vis", "colour", "color"), Modality.RGB),
     **dict.fromkeys(("ir", "infrared", "nir", "nearinfrared", "thermal", "tir", "lwir"), Modality.IR),
 }
+
+
+def modality_named(word: str) -> Modality:
+    if (modality := MODALITIES.get(fold(str(word)))) is None:
+        raise ReIDError(f"'{word}' is not a modality. Choose rgb or ir.")
+    return modality

@@ -58,6 +58,9 @@ class TwoStemResNet(nn.Module):
         return {"stem": stem, "feature_map": checkpoint_seq(self.blocks, stem) if recompute else self.blocks(stem)}
 
     def _route(self, images: Tensor, modality: Tensor) -> Tensor:
+        if torch.compiler.is_exporting():  # a graph has fixed branches, so both stems run and one result is kept
+            rgb, ir = (stem(images) for stem in self.stems)
+            return torch.where(modality[:, None, None, None] == Modality.IR.value, ir, rgb)
         order = modality.argsort(stable=True)
         counts = modality.bincount(minlength=len(Modality)).tolist()
         groups = _take(images, order).split(counts)

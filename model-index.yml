@@ -1,0 +1,6 @@
+Import:
+  - configs/baseline/metafile.yml
+  - configs/cmcc/metafile.yml
+  - configs/custom/metafile.yml
+  - configs/groupnet/metafile.yml
+  - configs/hybrid_token/metafile.yml

@@ -1,0 +1,1 @@
+"""Using a trained model: embedding, indexing, searching and exporting."""

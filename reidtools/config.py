@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -14,6 +16,13 @@ PREFIX = "reidtools::"
 _PACKAGE = Path(__file__).parent
 # A wheel carries the configs inside the package; a checkout keeps them beside it.
 CONFIG_ROOT = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+_REQUIRED: dict[str, type] = {
+    **dict.fromkeys(("model.encoders", "train_dataloader.dataset", "train_dataloader.sampler"), dict),
+    **dict.fromkeys(("train_cfg.max_epochs", "test_dataloader.batch_size", "randomness.seed"), int),
+    "optim_wrapper.optimizer": dict,
+}
+# What other MMEngine projects' configs hold, and what takes its place here.
+_NOT_READ = {"val_dataloader": "Validation uses the data set's val rows.", "resume": "Pass --resume."}
 
 
 def resolve(name: str | Path, folder: Path = Path()) -> Path:
@@ -42,10 +51,14 @@ def load_config(name: str | Path, options: Mapping[str, Any] | None = None) -> C
             own = Config.fromfile(path).to_dict()
         except (SyntaxError, NameError, ImportError, TypeError, KeyError, OSError) as error:
             raise ReIDError(f"Cannot read the config {path}: {error.__cause__ or error}") from error
-    settings = _merged(Config.fromfile(CONFIG_ROOT / "_base_/default_runtime.py").to_dict(), own)
+    defaults = Config.fromfile(CONFIG_ROOT / "_base_/default_runtime.py").to_dict()
+    settings = _merged(deepcopy(defaults), own)
     # A component's type comes first, so that its other options may be new.
     for key in sorted(options := options or {}, key=lambda key: not key.endswith(".type")):
         _override(settings, key, options[key])
+    if isinstance(settings["param_scheduler"], dict):
+        settings["param_scheduler"] = [settings["param_scheduler"]]
+    _check(path, settings, defaults)
     settings["work_dir"] = settings["work_dir"] or f"work_dirs/{path.stem}"
     return Config(settings, format_python_code=False)
 
@@ -53,9 +66,27 @@ def load_config(name: str | Path, options: Mapping[str, Any] | None = None) -> C
 def _merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
     merged = base | over
     for key in base.keys() & over.keys():
-        if isinstance(base[key], dict) and isinstance(over[key], dict) and "type" not in over[key]:
+        both_dicts = isinstance(base[key], dict) and isinstance(over[key], dict)
+        if both_dicts and over[key].get("type") in (None, base[key].get("type")):
             merged[key] = _merged(base[key], over[key])
     return merged
+
+
+def _check(path: Path, settings: dict[str, Any], defaults: dict[str, Any]) -> None:
+    """Refuse what is missing, and settings that nothing would read. Other top-level names are the file's variables."""
+    for key in settings.keys() - defaults.keys():
+        if key in _NOT_READ or get_close_matches(key, defaults, cutoff=0.85):
+            raise ReIDError(f"{path}: reidtools has no setting '{key}'. {_NOT_READ.get(key) or suggest(key, defaults)}")
+    for section in ("randomness", "train_dataloader", "test_dataloader", "train_cfg", "optim_wrapper"):
+        if not isinstance(settings[section], dict):
+            raise ReIDError(f"{path}: {section} must be a dict, not {settings[section]!r}.")
+        for key in settings[section].keys() - defaults[section].keys():
+            raise ReIDError(f"{path}: {section} has no setting '{key}'. {suggest(key, defaults[section])}")
+    for dotted, kind in _REQUIRED.items():
+        section, key = dotted.split(".")
+        value = settings.get(section, {}).get(key)
+        if not isinstance(value, kind) or (kind is int and value < (dotted != "randomness.seed")):
+            raise ReIDError(f"{path}: {dotted} must be {'a count' if kind is int else 'a dict'}, not {value!r}.")
 
 
 def _override(settings: dict[str, Any], dotted: str, value: Any) -> None:

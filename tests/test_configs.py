@@ -107,3 +107,19 @@ def test_data_root_is_refused_where_it_is_ambiguous():
         set_data_root(cfg, "elsewhere", ("train", "test"))
     set_data_root(cfg, "elsewhere", ("test",))
     assert dataset_settings(cfg, "test") == dict(type="Market1501", data_root="elsewhere")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train_dataloader = dict(batch_size=32)", "train_dataloader has no setting 'batch_size'"),
+        ("param_schedulers = []", "Did you mean 'param_scheduler'"),
+        ("val_dataloader = None", "val rows"),
+        ("train_cfg = dict(max_epochs=0)", "max_epochs must be a count"),
+        ("model = dict(", "Cannot read the config"),
+    ],
+)
+def test_a_setting_that_would_go_unread_is_refused(line, message, tmp_path):
+    (tmp_path / "mine.py").write_text(f'_base_ = "reidtools::demo/vehicle.py"\n{line}\n')
+    with pytest.raises(ReIDError, match=message):
+        load_config(tmp_path / "mine.py")

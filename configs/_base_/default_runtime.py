@@ -26,7 +26,7 @@ default_hooks = dict(
     sampler_seed=dict(type="EpochSeedHook"),
     sync_statistics=dict(type="SyncStatisticsHook"),
     logger=dict(type="LoggerHook", interval=50, ignore_last=False),
-    checkpoint=dict(type="SafeCheckpointHook", interval=1, max_keep_ckpts=2),
+    checkpoint=dict(type="CheckpointHook", interval=1, max_keep_ckpts=2),
 )
 custom_hooks = []
 visualizer = dict(type="Visualizer", vis_backends=[dict(type="LocalVisBackend")])

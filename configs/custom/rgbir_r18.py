@@ -15,7 +15,7 @@ train_dataloader = dict(
         dict(type="BrightnessContrast", brightness=0.4, contrast=0.4),
     ],
 )
-train_cfg = dict(max_epochs=6)
+train_cfg = dict(max_epochs=5)
 optim_wrapper = dict(
     optimizer=dict(type="Adam", lr=5e-3, weight_decay=5e-4),
     paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.2))),

@@ -37,8 +37,12 @@ class Backend(ABC):
 
 class TorchBackend(Backend):
     def __init__(self, path: Path, device: str | None, precision: str) -> None:
+        try:
+            place = torch.empty(0, device=device or current_device()).device
+        except (RuntimeError, AssertionError) as error:
+            raise ReIDError(f"Cannot use the device '{device}': {error}") from error
         self.path, self.model = path, StoredModel.read(path).build()
-        self.precision = Precision.choose(precision, torch.device(device or current_device()))
+        self.precision = Precision.choose(precision, place)
         self.input_size, self.encoders = self.model.input_size, tuple(self.model.encoders)
         self.on_cpu = self.precision.device.type == "cpu"
         fold_batch_norm(self.model)

@@ -137,7 +137,10 @@ class GalleryIndex:
     def save(self, path: str | Path) -> None:
         """One safetensors file: arrays, with the labels as JSON bytes."""
         labels = {"columns": self.columns, "probes": {kind: names for kind, (_, names) in self.probes.items()}}
-        arrays = {"vectors": self.vectors, "labels": np.frombuffer(json.dumps(labels).encode(), np.uint8)}
+        arrays: dict[str, np.ndarray] = {
+            "vectors": self.vectors,
+            "labels": np.frombuffer(json.dumps(labels).encode(), np.uint8),
+        }
         arrays |= {f"probes.{kind}": vectors for kind, (vectors, _) in self.probes.items()}
         arrays |= {"shortlist": self.shortlist.to_bytes()} if self.shortlist else {}
         meta = dict(format_version=INDEX_VERSION, model=self.model.backend.fingerprint, thresholds=self.thresholds)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import onnx
 import torch
@@ -19,6 +19,7 @@ from torch import Tensor, nn
 from reidtools.apis.backends import Arrays
 from reidtools.datasets.captions import CONTEXT_LENGTH, END
 from reidtools.models import ReIDModel
+from reidtools.models.encoder import Encoder
 
 
 class Descriptor(nn.Module):
@@ -32,10 +33,7 @@ class Descriptor(nn.Module):
 
 def graph_inputs(model: ReIDModel) -> dict[str, list[str]]:
     """For each encoder its own input, then `modality` if one of its stages reads that."""
-    reads = {
-        name: {s for each in encoder.wirings for s in each.sources.values()} for name, encoder in model.encoders.items()
-    }  # type: ignore[union-attr]
-    return {name: [name, *({"modality"} & sources)] for name, sources in reads.items()}
+    return {name: [name, *({"modality"} & cast(Encoder, each).reads)] for name, each in model.encoders.items()}
 
 
 def trace(model: ReIDModel, names: Sequence[str]) -> ModelProto:
@@ -64,7 +62,7 @@ def trace(model: ReIDModel, names: Sequence[str]) -> ModelProto:
 
 def _stable_sort(self: Any, stable: bool = True, dim: int = -1, descending: bool = False) -> Any:
     """ONNX's TopK puts the lower index first in a tie, so it is a stable sort."""
-    return opset18.TopK(self, opset18.Gather(opset18.Shape(self), [dim]), axis=dim, largest=descending)
+    return opset18.TopK(self, opset18.Shape(self, start=dim, end=dim + 1 or None), axis=dim, largest=descending)
 
 
 class _Batches(CalibrationDataReader):

@@ -1,6 +1,7 @@
 """The `reidtools` command. Each subcommand imports its work when it runs, so that `--help` is quick."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 
@@ -45,5 +46,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if error.name not in EXTRAS:
             raise
         sys.exit(f"error: this needs {error.name}. Install reidtools with its [{EXTRAS[error.name]}] extra.")
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os._exit(141)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        sys.exit(f"error: {error.filename}: {error.strerror}.")
     except KeyboardInterrupt:
         sys.exit(130)

@@ -33,7 +33,7 @@ def parse_options(pairs: Sequence[str]) -> dict[str, Any]:
     parsed = Namespace(options=None)
     for pair in pairs:
         try:
-            DictAction([], "options")(None, parsed, [pair])  # type: ignore[arg-type]
+            DictAction([], "options")(None, parsed, [pair])
         except (ValueError, AssertionError):
             raise ReIDError(f"Cannot read the option '{pair}'. Write KEY=VALUE, with no spaces.") from None
     return parsed.options or {}

@@ -31,7 +31,8 @@ def run(args: Namespace) -> None:
         raise ReIDError("Give images to search by, or --text.")
     items = distinct_images(find_items(args.images, args.modality, args.split)) if args.images else []
     queries = {kind: [item.path for item in items if item.modality == kind] for kind in ("rgb", "ir")}
-    index, results = GalleryIndex.load(args.index, model_from(args)), []
+    index = GalleryIndex.load(args.index, model_from(args))
+    results: list[tuple[str, list[Any]]] = []
     for kind, listed in (queries | {"text": args.text}).items():
         if listed:
             results += zip(listed, index.search(listed, kind, args.top_k, args.threshold), strict=True)
@@ -47,8 +48,9 @@ def _print(results: list[tuple[str, list[Any]]], form: str) -> None:
         return
     rows: list[tuple[Any, ...]] = []
     for query, matches in results:
-        found = [(query, rank, path, round(score, 4), name) for rank, (path, score, name) in enumerate(matches, 1)]
-        rows += found or [(query, "", "no match", "", "")]
+        rows += [(query, rank, path, round(score, 4), name) for rank, (path, score, name) in enumerate(matches, 1)]
+        if not matches:
+            rows.append((query, "", "no match", "", ""))
     if form == "csv":
         csv.writer(sys.stdout).writerows([HEADER, *(map(_as_text, row) for row in rows)])
     else:

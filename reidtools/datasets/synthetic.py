@@ -70,7 +70,7 @@ def _photograph(
     figure = subject(look, upper, lower, skin)
     scene = np.asarray(Image.alpha_composite(Image.new("RGBA", figure.size, (*ground, 255)), figure))[..., :3]
     pose = cv2.getRotationMatrix2D((figure.width / 2, figure.height / 2), rng.uniform(-5, 5), rng.uniform(0.88, 1.04))
-    pose[:, 2] += (rng.uniform(-4, 4), rng.uniform(-4, 4))
+    pose = pose + [[0, 0, rng.uniform(-4, 4)] for _ in range(2)]
     scene = cv2.warpAffine(scene, pose, figure.size, borderMode=cv2.BORDER_REPLICATE) * rng.uniform(0.8, 1.1)
     noise = np.random.default_rng(rng.getrandbits(32)).normal(0, 4, (figure.height, figure.width, 1))
     return Image.fromarray((scene + noise).clip(0, 255).astype(np.uint8))

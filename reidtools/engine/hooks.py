@@ -61,7 +61,7 @@ class SyncStatisticsHook(Hook):
 
 
 @HOOKS.register_module()
-class SafeCheckpointHook(Hook):
+class CheckpointHook(Hook):
     """Saves `epoch_N.pth` every `interval` epochs and at the end. Older ones go only once the new one is whole.
 
     Args:

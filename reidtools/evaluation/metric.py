@@ -53,6 +53,7 @@ class ReIDMetric(BaseMetric):
     """
 
     default_prefix = ""
+    results: list[tuple[str, Tensor, Tensor]]
 
     def __init__(
         self,
@@ -68,7 +69,7 @@ class ReIDMetric(BaseMetric):
         self.rerank, self.query_expansion, self.verification = rerank, query_expansion, verification
         self.embeddings = Embeddings([])
 
-    def process(self, data_batch: Mapping[str, Tensor], data_samples: Mapping[str, Tensor]) -> None:  # type: ignore[override]
+    def process(self, data_batch: Mapping[str, Tensor], data_samples: Mapping[str, Tensor]) -> None:
         """`data_samples` maps a kind to the batch's descriptors (B, D)."""
         self.results += [(kind, data_batch["row"].clone(), vectors.cpu()) for kind, vectors in data_samples.items()]
 
@@ -103,5 +104,7 @@ class ReIDMetric(BaseMetric):
 
     def _score_trial(self, protocol: Protocol, trial: Trial, images: str, verification: bool) -> Scores:
         query, gallery = self.embeddings.of_trial(protocol, trial, images)
-        options = dict(rerank=self.rerank, query_expansion=self.query_expansion, verification=verification)
+        options: dict[str, Any] = dict(
+            rerank=self.rerank, query_expansion=self.query_expansion, verification=verification
+        )
         return evaluate(query.to(self.device), gallery, *trial_labels(self.records, protocol, trial), **options)

@@ -66,6 +66,11 @@ class Encoder(nn.Module):
             self.wirings.append(wiring)
         return stages
 
+    @property
+    def reads(self) -> set[str]:
+        """The features and labels that the stages ask for."""
+        return {name for wiring in self.wirings for name in wiring.sources.values()}
+
     def forward(self, data: Tensor, labels: Features) -> Features:
         """`data` is uint8 (B, H, W, 3) or token ids (B, L). Stages may also read `labels`."""
         features = {"input": self.normaliser(data)}

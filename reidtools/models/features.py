@@ -62,7 +62,8 @@ class Wiring:
                 )
         if getattr(module, "mixed_precision", False):
             return module(**{name: prepare(value) for name, value in arguments.items()})
-        with torch.autocast(next(iter(arguments.values())).device.type, enabled=False):
+        devices = {value.device.type for value in features.values()}  # labels may still be on the host
+        with torch.autocast(min(devices - {"cpu"}, default="cpu"), enabled=False):
             return module(**{name: prepare(_in_fp32(value)) for name, value in arguments.items()})
 
 

@@ -66,12 +66,13 @@ def _group_probabilities(images: Tensor, probabilities: Tensor) -> Figure:
     for axes, values in zip(figure.axes[len(images) :], probabilities, strict=True):
         axes.clear()
         axes.bar(np.arange(len(values)) + 1, values)
-        axes.set(aspect="auto", ylim=(0, 1), xlabel="group")
+        axes.set(aspect="auto", ylim=(0, 1), xlabel="group", xticks=np.arange(len(values)) + 1)
     return figure
 
 
 def _image_tokens(images: Tensor, reasons: Tensor) -> Figure:
-    figure, (height, width) = _sheet([images]), images.shape[1:3]
+    # In grey, so that the only colours are the selection's.
+    figure, (height, width) = _sheet([images.float().mean(dim=3)]), images.shape[1:3]
     patches = reasons.shape[1] - 1
     side = next(side for side in range(1, height + 1) if (height // side) * (width // side) <= patches)
     overlays = to_rgba_array(list(REASONS.values()))[reasons[:, 1:].unflatten(1, (height // side, -1))]

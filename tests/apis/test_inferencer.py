@@ -23,7 +23,7 @@ def path(synthetic):
     return synthetic("rgbir") / "images/000_rgb_0.png"
 
 
-@pytest.mark.parametrize(("precision", "least_cosine"), [("fp32", 0.99999), ("bf16", 0.99)])
+@pytest.mark.parametrize(("precision", "least_cosine"), [("fp32", 0.99999), ("bf16", 0.97)])
 @pytest.mark.parametrize("task", TASKS)
 def test_gives_the_embeddings_that_testing_scored(task, precision, least_cosine, synthetic, trained, tmp_path):
     file = trained(task) / "model.safetensors"

@@ -97,3 +97,12 @@ def test_clip_towers_equal_open_clip(tmp_path):
     torch.testing.assert_close((text["embedding"], text["attention"]), (wanted, attention[[0, 1], :, [7, 2], :8]))
     assert text["valid"].int().tolist() == [[0, 1, 1, 1, 1, 1, 1, 0], [0, 1, 0, 0, 0, 0, 0, 0]]
     assert image["valid"].sum(dim=1).tolist() == [8, 8]
+
+
+@pytest.mark.parametrize(
+    "arguments", [dict(name="hf-hub:someone/model"), dict(options=dict(weights_only=False))], ids=str
+)
+def test_a_model_files_settings_cannot_make_open_clip_load_anything(arguments, monkeypatch):
+    monkeypatch.setattr(open_clip, "create_model", None)
+    with pytest.raises(ReIDError):
+        CLIPText(**{"name": CLIP} | arguments)

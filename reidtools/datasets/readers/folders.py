@@ -21,7 +21,8 @@ def read_folders(root: Path, labelled: bool = True) -> dict[str, list[Any]]:
     """
     found = list(_walk(root, ()))
     rows = [row for folders, images in found for row in _label(root, folders, images, labelled)]
-    columns = {name: [row.get(name) for row in rows] for name in ("path", "identity", "split", "camera", "modality")}
+    names = ("path", "identity", "split", "camera", "modality")
+    columns: dict[str, list[Any]] = {name: [row.get(name) for row in rows] for name in names}
     for name in ("split", "camera", "modality"):
         if all(cell is None for cell in columns[name]):
             del columns[name]

@@ -16,13 +16,15 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from reidtools.errors import ReIDError
+from reidtools.errors import ReIDError, suggest
 from reidtools.models.features import Features
 from reidtools.registry import MODELS
 from reidtools.weights import read_file
 
 CLIP_MEAN = (0.48145466, 0.4578275, 0.40821073)
 CLIP_STD = (0.26862954, 0.26130258, 0.27577711)
+SHAPE_OPTIONS = {"embed_dim", "vision_cfg", "text_cfg", "width", "layers", "heads", "head_width", "mlp_ratio"}
+SHAPE_OPTIONS |= {"patch_size", "image_size"}
 
 
 class CLIPTower(nn.Module):
@@ -33,7 +35,7 @@ class CLIPTower(nn.Module):
         pretrained: One of its weight tags, such as `openai`, or a local file.
         frozen_blocks: Keep the input embeddings and this many blocks fixed; None trains everything.
         grad_checkpointing: Recompute activations in the backward pass, to save memory.
-        options: Overrides of open_clip's model config, such as `vision_cfg`.
+        options: Another shape: `embed_dim`, or `vision_cfg` and `text_cfg` with `width`, `layers` and so on.
     """
 
     mixed_precision = True
@@ -135,6 +137,11 @@ def _create_clip(
 ) -> nn.Module:
     import open_clip  # an optional dependency, and slow to import
 
+    # These come from model files too, which must not make open_clip fetch or unpickle anything.
+    if name not in open_clip.list_models():
+        raise ReIDError(f"open_clip has no model '{name}'. {suggest(name, open_clip.list_models())}")
+    for key in {*options, *options.get("vision_cfg", ()), *options.get("text_cfg", ())} - SHAPE_OPTIONS:
+        raise ReIDError(f"A CLIP backbone's options cannot hold '{key}'. {suggest(key, SHAPE_OPTIONS)}")
     # It would warn of random weights whenever they are about to come from a model file.
     logging.getLogger("open_clip.factory").setLevel(logging.WARNING if pretrained else logging.ERROR)
     if pretrained and Path(pretrained).suffix:

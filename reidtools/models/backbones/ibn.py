@@ -18,8 +18,7 @@ class InstanceBatchNorm(nn.Module):
         super().__init__()
         half = norm.num_features // 2
         self.sizes = [half, norm.num_features - half]
-        # One group a channel is instance norm, and unlike InstanceNorm2d it has a channels-last kernel.
-        self.IN = nn.GroupNorm(half, half)
+        self.IN = nn.InstanceNorm2d(half, affine=True)
         self.BN = nn.BatchNorm2d(self.sizes[1])
         self.IN.load_state_dict({"weight": norm.weight[:half], "bias": norm.bias[:half]})
         self.BN.load_state_dict(
@@ -27,8 +26,10 @@ class InstanceBatchNorm(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        first, second = (part.contiguous(memory_format=torch.channels_last) for part in x.split(self.sizes, dim=1))
-        return torch.cat([self.IN(first).to(x.dtype), self.BN(second)], dim=1)
+        first, second = x.split(self.sizes, dim=1)
+        # Instance norm has no channels-last kernel, and `cat` keeps that layout only if both halves have it.
+        first, second = (part.contiguous(memory_format=torch.channels_last) for part in (self.IN(first), second))
+        return torch.cat([first.to(x.dtype), self.BN(second)], dim=1)
 
 
 @MODELS.register_module()

@@ -27,6 +27,7 @@ class TimmBackbone(nn.Module):
     """
 
     mixed_precision = True
+    net: Any
 
     def __init__(
         self,
@@ -41,17 +42,18 @@ class TimmBackbone(nn.Module):
         if not timm.is_model(name):
             raise ReIDError(f"timm has no model '{name}'. {suggest(name, timm.list_models())}")
         arguments = dict(options or {})
+        if "checkpoint_path" in arguments:  # options come from model files too, which must open no other file
+            raise ReIDError("Give a backbone's weights as `pretrained`, not as `checkpoint_path`.")
         if isinstance(pretrained, str):
             arguments["pretrained_cfg_overlay"] = dict(state_dict=_fitting_state(name, pretrained), custom_load=False)
         try:
             if input_size and timm.get_pretrained_cfg_value(name, "fixed_input_size"):
                 arguments.setdefault("img_size", input_size)
-            self.net: Any = timm.create_model(
-                name, bool(pretrained), features_only=True, out_indices=(-1,), **arguments
-            )
+            net: Any = timm.create_model(name, bool(pretrained), features_only=True, out_indices=(-1,), **arguments)
         except (RuntimeError, OSError) as error:
             cause = " ".join(str(error).split())[:300]
             raise ReIDError(f"Cannot build {name} with pretrained={pretrained!r}: {cause}") from error
+        self.net = net
         published = timm.get_pretrained_cfg(name).to_dict()  # type: ignore[union-attr]
         self.mean, self.std = published["mean"], published["std"]
         self.channels = {"feature_map": self.net.feature_info.channels()[-1]}

@@ -51,7 +51,8 @@ def _read_weights(pretrained: bool | str) -> dict[str, Tensor]:
             return load_state_dict_from_hf(PUBLISHED, weights_only=True)
         except OSError as error:
             raise ReIDError(f"Cannot download {PUBLISHED}; give PEFLoss a local file as `pretrained`.") from error
-    state, generator, inputs = {}, torch.Generator().manual_seed(0), 3
+    state: dict[str, Tensor] = {}
+    generator, inputs = torch.Generator().manual_seed(0), 3
     for width, layers in BLOCKS:
         for layer in layers:
             filters = nn.init.kaiming_normal_(torch.empty(width, inputs, 3, 3), generator=generator)

@@ -10,7 +10,8 @@ compile = False  # True, or the arguments of torch.compile, to compile the backb
 sync_bn = False  # CUDA only: the backbones' batch norm sees all ranks
 
 # num_workers=None: none on a CPU, up to 8 for each GPU.
-train_dataloader = dict(dataset=None, sampler=None, pipeline=[], num_workers=None)
+# cache=True: each rank keeps the training images in memory, at 3 x height x width bytes each.
+train_dataloader = dict(dataset=None, sampler=None, pipeline=[], num_workers=None, cache=False)
 # dataset=None: the test rows of the training set.
 test_dataloader = dict(dataset=None, batch_size=64, num_workers=None)
 test_evaluator = dict(type="ReIDMetric")

@@ -10,6 +10,7 @@ from mmcv.transforms import Compose
 from torch import Tensor
 from torch.utils.data import Dataset
 
+from reidtools.datasets.cache import ImageCache
 from reidtools.datasets.captions import CONTEXT_LENGTH, tokenize, trim
 from reidtools.datasets.images import load_image
 from reidtools.errors import ReIDError
@@ -36,6 +37,7 @@ class BatchDataset(Dataset):
     Args:
         caption_rows: The rows whose captions will be asked for; they are tokenised once, here.
         pipeline: Configs of the augmentations.
+        cache: Keep each image in memory once it is decoded and resized.
     """
 
     def __init__(
@@ -44,9 +46,11 @@ class BatchDataset(Dataset):
         input_size: tuple[int, int],
         caption_rows: np.ndarray | None = None,
         pipeline: Sequence[Mapping[str, Any] | None] = (),
+        cache: bool = False,
     ) -> None:
         self.records, self.input_size = records, input_size
         self.pipeline = Compose([build(TRANSFORMS, step) for step in pipeline if step])
+        self.cache = ImageCache(len(records), input_size) if cache else None
         self.training_identities = np.unique(records.identity[records.rows(Split.TRAIN)])
         self.metainfo: dict[str, Any] = {}  # MMEngine's loops ask for it
         self.notes: list[str] = []
@@ -81,10 +85,13 @@ class BatchDataset(Dataset):
     def _sample(self, row: int, inputs: tuple[str, ...]) -> dict[str, Any]:
         sample = {"modality": self.records.modality[row]}
         if "image" in inputs:
-            sample["img"] = load_image(self.records.file(row), self.input_size)
+            sample["img"] = self.cache.get(row, self._image) if self.cache else self._image(row)
         if "text" in inputs:
             sample["text"] = self.text[row].copy()
         return sample
+
+    def _image(self, row: int) -> np.ndarray:
+        return load_image(self.records.file(row), self.input_size)
 
     def _augmented(self, samples: list[dict[str, Any]], seeds: np.ndarray) -> Iterator[Any]:
         """A sample's augmentation depends on its seed alone, not on the worker or rank that loads it."""

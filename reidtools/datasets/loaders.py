@@ -31,6 +31,7 @@ class BatchLoader(DataLoader):
             sampler=requests,
             num_workers=num_workers,
             persistent_workers=num_workers > 0,
+            multiprocessing_context="fork" if num_workers and dataset.cache else None,
             pin_memory=on_gpu,
             generator=torch.Generator(),  # so that starting workers does not move the model's random numbers
         )
@@ -68,7 +69,7 @@ def build_train_loader(
     """`cfg` is a config's `train_dataloader`; `inputs` names the model's encoders."""
     sampler = build(DATA_SAMPLERS, cfg["sampler"], records=records, world_size=get_dist_info()[1])
     caption_rows = records.rows(Split.TRAIN) if "text" in inputs else None
-    dataset = BatchDataset(records, input_size, caption_rows, cfg["pipeline"])
+    dataset = BatchDataset(records, input_size, caption_rows, cfg["pipeline"], cfg["cache"])
     dataset.notes += sampler.notes
     return BatchLoader(dataset, TrainingRequests(sampler, inputs), cfg["num_workers"])
 

@@ -48,13 +48,13 @@ def test_the_demo_is_far_above_chance_and_draws_its_matches(tmp_path):
 
 
 def test_a_short_run_on_real_vehicles_clearly_beats_the_untrained_model(tmp_path):
-    options = {"train_cfg.max_epochs": 3, "model.input_size": (96, 96), "work_dir": str(tmp_path)}
+    options = {"train_cfg.max_epochs": 3, "model.input_size": (112, 112), "work_dir": str(tmp_path)}
     cfg = load_config("reidtools::custom/image_r18.py", options)
     set_data_root(cfg, shared("vehicles"), ("train",))
     job = TrainingJob(cfg)
     untrained = job.test(job.build_model().to(job.precision.device))["mAP"]
     assert untrained > 60, "the ImageNet weights did not arrive"
-    assert job.run()["mAP"] > untrained + 10
+    assert 100 - job.run()["mAP"] < 0.7 * (100 - untrained)
 
 
 def test_the_plugin_trains_from_another_folder(synthetic, tmp_path):

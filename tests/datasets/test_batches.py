@@ -65,20 +65,21 @@ def test_an_impossible_batch_is_refused_with_the_fix(sampler, arguments, message
         sampler(records_with([(3, 0)] * 6), *arguments)
 
 
-def test_batches_follow_from_seed_and_epoch_whatever_the_workers(synthetic):
+def test_batches_follow_from_seed_and_epoch_whatever_the_workers_and_the_cache(synthetic):
     records = CustomDataset(synthetic("text")).read()
-    pipeline = [dict(type=name) for name in ("PadCrop", "RandomErasing", "WordAugment")] + [
+    pipeline = [dict(type=name) for name in ("RandomErasing", "PadCrop", "WordAugment")] + [
         dict(type="RandomFlip", prob=0.5)
     ]
 
-    def epochs(workers):
+    def epochs(workers, cache=False):
         cfg = dict(sampler=dict(type="ShuffleSampler", batch_size=64), pipeline=pipeline, num_workers=workers)
-        loader = build_train_loader(records, cfg, (32, 16), ("image", "text"))
+        loader = build_train_loader(records, cfg | {"cache": cache}, (32, 16), ("image", "text"))
         for loader.sampler.epoch in range(2):
             yield from loader
 
     first, second = epochs(0)
-    torch.testing.assert_close(list(epochs(2)), [first, second])
+    for settings in ((2, False), (2, True), (0, True)):
+        torch.testing.assert_close(list(epochs(*settings)), [first, second])
     assert (first["image"].dtype, first["image"].shape) == (torch.uint8, (64, 32, 16, 3))
     assert not torch.equal(*(batch["image"][batch["row"].argsort()] for batch in (first, second)))
     assert first["text"][:, -1].max() == END, "padding is trimmed to the longest caption"

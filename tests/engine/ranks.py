@@ -47,7 +47,9 @@ def gradients_and_state(task, root, folder):
         model.zero_grad()
         wrapped(batch)["loss"].backward()
     gradients = {name: value.grad for name, value in model.named_parameters() if value.requires_grad}
-    return gradients | dict(model.named_buffers())
+    return gradients | {
+        name: model.state_dict()[name] for name, _ in model.named_buffers() if name in model.state_dict()
+    }
 
 
 if __name__ == "__main__":

@@ -94,7 +94,7 @@ def peer_epoch(name: str, folder: Path, root: Path, batch_size: int) -> tuple[fl
     return epoch.result * batch_size / epoch.seconds, peak
 
 
-def loader_rate(name: str, folder: Path | None, root: Path) -> float:
+def loader_rate(name: str, folder: Path | None, root: Path, cache: bool = False) -> float:
     """Images a second from one process with one thread: the peer's if its `folder` is given, else ours."""
     import cv2
 
@@ -105,6 +105,7 @@ def loader_rate(name: str, folder: Path | None, root: Path) -> float:
         loader, _ = getattr(training_peers, name)(root, folder, 64, 0)
     else:
         options = parse_options([*options_for(CASES[name], root, 64), "train_dataloader.num_workers=0"])
+        options["train_dataloader.cache"] = cache
         loader = TrainingJob(load_config(f"reidtools::{CASES[name].config}", options), validate=False).loader
     epoch = measure(lambda: sum(1 for _ in loader), repeats=2)
     return 64 * epoch.result / epoch.seconds
@@ -127,6 +128,9 @@ def main() -> None:
             if "loader" in args.parts:
                 own, peer = (in_fresh_process(loader_rate, name, side, many) for side in (None, folder))
                 rows.append([name, "loader", f"{own:.0f}", f"{peer:.0f}", f"{own / peer:.2f}x"])
+                if name == "agw":  # which keeps its images in memory, too
+                    own = in_fresh_process(loader_rate, name, None, many, True)
+                    rows.append([name, "loader, cache=True", f"{own:.0f}", f"{peer:.0f}", f"{own / peer:.2f}x"])
             precisions = [part for part in args.parts if part != "loader"]
             if precisions:
                 peer, peer_peak = in_fresh_process(peer_epoch, name, folder, root, args.batch_size)

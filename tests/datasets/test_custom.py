@@ -56,6 +56,7 @@ SAVED = {
     "header case": text([" Path", "IDENTITY ", "Camera", "Modality", "Caption", " Split "]).encode(),
     "modality words": text(rows=changed("modality", ["Visible", "Thermal ", " RGB", "NIR"])).encode(),
     "split words": text(rows=changed("split", ["Train", " TRAINING", "Query", "gallery "])).encode(),
+    "decomposed accents": text(rows=changed("identity", ["007", "7", "NA", "Mu\u0308ller"])).encode(),
     "extra columns": text(["", *HEADER, "note"], [[n, *row, "x"] for n, row in enumerate(ROWS)]).encode(),
     "backslashes": text(rows=changed("path", [row[0].replace("/", "\\") for row in ROWS])).encode(),
 }
@@ -87,6 +88,15 @@ def test_an_unclear_table_names_the_file_and_the_cause(content, message, tmp_pat
     (tmp_path / "annotations.csv").write_text(content)
     with pytest.raises(ReIDError, match=f"annotations.csv.*{message}"):
         CustomDataset(tmp_path).read()
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Vaë Mébî-Leçbülâ", "utf-8"), ("José Peña", "cp1252"), ("Zoë", "cp1252"), ("一个穿红色外套的男人", "gbk")],
+)
+def test_a_single_name_outside_ascii_is_read_as_typed(name, encoding, tmp_path):
+    (tmp_path / "annotations.csv").write_text(f"path,identity,split\na.jpg,{name},test\n", encoding)
+    assert CustomDataset(tmp_path).read().identity_names.tolist() == [name]
 
 
 def test_an_absolute_path_is_kept(tmp_path):

@@ -98,7 +98,7 @@ def torchreid(case: Case, query: Side, gallery: Side, folder: Path) -> float:
     # re_ranking squares what it is given.
     distances = re_ranking(*(squared(*pair).clamp_(min=0).sqrt_().numpy() for pair in ((q, g), (q, q), (g, g))))
     matches = pair_up(query[1], gallery[1], query[2], gallery[2], "market")
-    return rank_queries(lambda rows: -torch.from_numpy(distances[rows]), matches).summary()["mAP"]
+    return rank_queries(lambda rows: -torch.from_numpy(distances[rows].copy()), matches).summary()["mAP"]
 
 
 def time_case(case: Case, folder: Path | None) -> Measurement:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from charset_normalizer import from_bytes
 
@@ -17,7 +18,7 @@ from reidtools.errors import ReIDError, suggest
 REQUIRED = ("path", "identity")
 COLUMNS = (*REQUIRED, "camera", "modality", "caption", "split")
 # What spreadsheets save. Latin code pages cannot be told apart by a few accents, so Western Europe's stands alone.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "gb18030", "cp932", "cp949", "cp950"]
+ENCODINGS = ["utf_16", "utf_32", "cp1252", "cp1251", "gb18030", "cp932", "cp949", "cp950"]
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_LINES = 50
 PROBLEMS_SHOWN = 50
@@ -29,10 +30,7 @@ def read_table(file: Path, labelled: bool = True) -> dict[str, list[Any]]:
     With `labelled=False`, as for a gallery, identities may be missing.
     """
     required = REQUIRED if labelled else REQUIRED[:1]
-    decoded = from_bytes(file.read_bytes(), cp_isolation=ENCODINGS).best()
-    if decoded is None:
-        raise ReIDError(f"{file} is not a text file. Save it as CSV in UTF-8.")
-    stream = io.StringIO(str(decoded), newline="")
+    stream = io.StringIO(_read_text(file), newline="")
     header_line, header, delimiter = _find_header(file, stream, required)
     columns, lines = _read_rows(file, csv.reader(stream, delimiter=delimiter, strict=True), header, header_line)
     columns = {name: cells for name, cells in columns.items() if name in required or any(cells)}
@@ -54,7 +52,18 @@ def read_table(file: Path, labelled: bool = True) -> dict[str, list[Any]]:
         shown = [f"{file}, line {line}: {problem}" for line, problem in sorted(problems)[:PROBLEMS_SHOWN]]
         raise ReIDError("\n".join(shown + [f"and {len(problems) - len(shown)} more"] * (len(problems) > len(shown))))
     columns["path"] = [path.replace("\\", "/").removeprefix("./") for path in columns["path"]]
+    for name in columns.keys() & {"identity", "camera"}:  # an accent may be typed as one character or as two
+        columns[name] = [normalize("NFC", cell) for cell in columns[name]]
     return columns
+
+
+def _read_text(file: Path) -> str:
+    try:
+        return file.read_bytes().decode("utf-8-sig")  # a detector would take some valid UTF-8 for a code page
+    except UnicodeDecodeError:
+        if (decoded := from_bytes(file.read_bytes(), cp_isolation=ENCODINGS).best()) is None:
+            raise ReIDError(f"{file} is not a text file. Save it as CSV in UTF-8.") from None
+        return str(decoded)
 
 
 def _find_header(file: Path, stream: io.StringIO, required: tuple[str, ...]) -> tuple[int, list[str], str]:

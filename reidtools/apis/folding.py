@@ -48,17 +48,27 @@ def fold_batch_norm(model: ReIDModel) -> None:
 
 
 class PackedConv2d(nn.Module):
-    """A convolution whose weights are already in oneDNN's layout. `nn.Conv2d` converts them at every call."""
+    """A convolution that keeps its weights in oneDNN's layout. `nn.Conv2d` converts them at every call.
+
+    The layout depends on the input's shape, so they are packed anew when that changes.
+    """
 
     def __init__(self, conv: nn.Conv2d, dtype: torch.dtype) -> None:
         super().__init__()
+        self.conv, self.dtype = conv.to(dtype), dtype
         self.geometry = (conv.padding, conv.stride, conv.dilation, conv.groups)
-        self.packed = torch.ops.mkldnn._reorder_convolution_weight(conv.weight.detach().to(dtype), *self.geometry)
-        self.bias = None if conv.bias is None else conv.bias.detach().to(dtype)
+        self.packed: tuple[torch.Size, Tensor] | None = None
 
     def forward(self, x: Tensor) -> Tensor:
-        x = x.to(self.packed.dtype, memory_format=torch.channels_last)
-        return torch.ops.mkldnn._convolution_pointwise(x, self.packed, self.bias, *self.geometry, "none", [], "")
+        x, packed, mkldnn = x.to(self.dtype, memory_format=torch.channels_last), self.packed, torch.ops.mkldnn
+        if not len(x):
+            return self.conv(x)
+        if packed is None or packed[0] != x.shape:
+            packed = self.packed = (
+                x.shape,
+                mkldnn._reorder_convolution_weight(self.conv.weight, *self.geometry, x.shape),
+            )
+        return mkldnn._convolution_pointwise(x, packed[1], self.conv.bias, *self.geometry, "none", [], "")
 
 
 def precast(backbone: nn.Module, dtype: torch.dtype, device: torch.device) -> None:

@@ -22,7 +22,7 @@ def exact_nearest(queries: np.ndarray, gallery: np.ndarray, count: int) -> tuple
 
 
 class Shortlist:
-    """Scans codes of one bit a dimension, then scores the best candidates exactly.
+    """Scans codes of two bits a dimension, then scores the best candidates exactly.
 
     Every row is scanned, so recall does not rest on the gallery falling into clusters, as an inverted file's does.
     """
@@ -35,7 +35,7 @@ class Shortlist:
         import faiss
 
         width = gallery.shape[1]
-        codes = faiss.IndexPQFastScan(width, width // np.gcd(width, 4).item(), 4, faiss.METRIC_INNER_PRODUCT)
+        codes = faiss.IndexPQFastScan(width, width // np.gcd(width, 2).item(), 4, faiss.METRIC_INNER_PRODUCT)
         codes.train(gallery[np.random.default_rng(0).integers(len(gallery), size=TRAINING_ROWS)])
         codes.add(gallery)
         return cls(codes)

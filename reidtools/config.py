@@ -16,7 +16,7 @@ PREFIX = "reidtools::"
 _PACKAGE = Path(__file__).parent
 # A wheel carries the configs inside the package; a checkout keeps them beside it.
 CONFIG_ROOT = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
-_REQUIRED: dict[str, type] = {
+_REQUIRED: dict[str, Any] = {
     **dict.fromkeys(("model.encoders", "train_dataloader.dataset", "train_dataloader.sampler"), dict),
     **dict.fromkeys(("train_cfg.max_epochs", "test_dataloader.batch_size", "randomness.seed"), int),
     "optim_wrapper.optimizer": dict,

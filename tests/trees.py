@@ -33,12 +33,14 @@ def small_sysu(root, train=8, test=3):
 def full_sysu(root, split_folder):
     """Every file of SYSU-MM01, from the image counts in its official draws."""
     train, test = (loadmat(split_folder / f"{name}_id.mat")["id"].ravel().tolist() for name in ("train", "test"))
-    sysu_lists(root, [*train, *range(334, 433)], test)  # the 99 validation identities are in neither file
     for camera, cells in enumerate(loadmat(split_folder / "rand_perm_cam.mat")["rand_perm_cam"][:, 0], 1):
         for identity, draws in enumerate(cells[:, 0], 1):
             touch(
                 root, (f"cam{camera}/{identity:04d}/{n + 1:04d}.jpg" for n in range(draws.shape[1] * bool(draws.size)))
             )
+    # The validation identities are in neither file: they are the others that both modalities saw.
+    rgb, ir = ({int(folder.name) for folder in root.glob(f"cam[{cameras}]/*")} for cameras in ("1245", "36"))
+    sysu_lists(root, sorted((rgb & ir) - set(test) | set(train)), test)
     return root
 
 

@@ -56,7 +56,7 @@ def _sheet(rows: Sequence[Tensor]) -> Figure:
     figure = Figure((10, 0.3 + 1.9 * len(rows)), layout="constrained")
     for line, images in zip(figure.subplots(len(rows), len(rows[0]), squeeze=False), rows, strict=True):
         for axes, image in zip(line, images, strict=True):
-            axes.imshow(image, cmap="gray")
+            axes.imshow(image.numpy(), cmap="gray")
             axes.set_axis_off()
     return figure
 
@@ -65,7 +65,7 @@ def _group_probabilities(images: Tensor, probabilities: Tensor) -> Figure:
     figure = _sheet([images, images])
     for axes, values in zip(figure.axes[len(images) :], probabilities, strict=True):
         axes.clear()
-        axes.bar(np.arange(len(values)) + 1, values)
+        axes.bar(np.arange(len(values)) + 1, values.numpy())
         axes.set(aspect="auto", ylim=(0, 1), xlabel="group", xticks=np.arange(len(values)) + 1)
     return figure
 

@@ -19,7 +19,7 @@ MARKUP = "<img src=x onerror=alert(1)>${1+1}"
 
 
 @pytest.fixture
-def page(tmp_path):
+def page():
     """A page that may ask only the local machine. It notes whatever else it asks for in `outside`."""
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("needs chromium on the PATH")
@@ -31,7 +31,6 @@ def page(tmp_path):
             lambda route: (page.outside.append(route.request.url), route.abort()),
         )
         yield page
-        page.screenshot(path=tmp_path / "page.png", full_page=True)
 
 
 def with_markup(root, tmp_path):

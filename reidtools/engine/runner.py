@@ -117,7 +117,7 @@ class ReIDRunner(Runner):
                 raise ReIDError("sync_bn=True needs CUDA: PyTorch's SyncBatchNorm does not run on a CPU.")
             for encoder in self.bare_model.encoders.children():
                 nn.SyncBatchNorm.convert_sync_batchnorm(encoder.get_submodule("backbone"))
-        return DataParallelModel(model, broadcast_buffers=False, gradient_as_bucket_view=True)
+        return DataParallelModel(model, forward_sync_buffers=False, gradient_as_bucket_view=True)
 
     def _maybe_compile(self, target: str) -> None:
         """Backbones only, and in place, so that the weights keep their names."""

@@ -96,8 +96,8 @@ class GalleryIndex:
     def _set_thresholds(self) -> None:
         """The k-th highest of n probes' best impostor scores, k = floor(rate (n + 1)), as in conformal prediction."""
         names, self.thresholds = self.columns["identity"], {}
+        own = Counter(filter(None, names))
         for kind, (vectors, identities) in self.probes.items():
-            own = Counter(filter(None, names))
             cosines, rows = exact_nearest(vectors, self.vectors, 1 + max(own[name] for name in identities))
             best = [
                 next((cosine for cosine, row in zip(*found, strict=True) if not name or names[row] != name), None)

@@ -92,7 +92,6 @@ class Data:
 def refuse(problems: Iterable[str]) -> None:
     """Raise the first few of `problems` as one error, if there are any."""
     if found := list(islice(problems, PROBLEMS_SHOWN + 1)):
-        found[PROBLEMS_SHOWN:] = ["There are more: `reidtools check-data` lists them all."][
-            : len(found) > PROBLEMS_SHOWN
-        ]
+        if len(found) > PROBLEMS_SHOWN:
+            found[-1] = "There are more: `reidtools check-data` lists them all."
         raise ReIDError("\n".join(found))

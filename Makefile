@@ -19,5 +19,5 @@ setup: .venv/installed
 
 .venv/installed: setup.py pyproject.toml $(wildcard requirements/*.txt)
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --editable '.[text,export,faiss,serve,dev]'
+	$(BIN)/pip install --editable '.[text,export,faiss,serve,metric-learning,dev]'
 	touch $@

@@ -20,6 +20,8 @@ def shrunk(path, synthetic, folder):
     cfg.test_dataloader.dataset = None
     for encoder in cfg.model.encoders.values():
         encoder.backbone.pretrained = False
+        if encoder.backbone.type == "TimmViT":
+            encoder.backbone.options = dict(depth=1)
         if task == "text":
             encoder.backbone.options = load_config("reidtools::demo/text.py").model.encoders.text.backbone.options
             encoder.backbone.frozen_blocks = encoder.backbone.get("frozen_blocks") and 1
@@ -28,9 +30,11 @@ def shrunk(path, synthetic, folder):
     return cfg
 
 
+@pytest.mark.parametrize("precision", ["bf16", "fp16"] if torch.cuda.is_available() else ["auto"])
 @pytest.mark.parametrize("path", CONFIGS, ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_every_config_takes_a_step_that_reaches_every_parameter(path, synthetic, tmp_path):
+def test_every_config_takes_a_step_that_reaches_every_parameter(path, precision, synthetic, tmp_path):
     cfg = shrunk(path, synthetic, tmp_path)
+    cfg.precision = precision
     job = TrainingJob(cfg, validate=False)
     model = job.build_model()
     runner = ReIDRunner(cfg, model, job.loader, job.precision, job.marks)

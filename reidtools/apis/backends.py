@@ -46,7 +46,7 @@ class TorchBackend(Backend):
         self.input_size, self.encoders = self.model.input_size, tuple(self.model.encoders)
         self.on_cpu = self.precision.device.type == "cpu"
         fold_batch_norm(self.model)
-        self.model.to(self.precision.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.model.place(place)
         for encoder in self.model.encoders.values():
             precast(encoder.get_submodule("backbone"), self.precision.dtype, self.precision.device)
 

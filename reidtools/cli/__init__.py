@@ -22,10 +22,13 @@ COMMANDS = {
     "export": export,
 }
 
-
-EXTRAS = {"open_clip": "text", "faiss": "faiss", "gradio": "serve"} | dict.fromkeys(
-    ("onnx", "onnxruntime", "onnxscript"), "export"
-)
+EXTRAS = {
+    "open_clip": "text",
+    "faiss": "faiss",
+    "gradio": "serve",
+    "pytorch_metric_learning": "metric-learning",
+    **dict.fromkeys(("onnx", "onnxruntime", "onnxscript"), "export"),
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

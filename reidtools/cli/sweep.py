@@ -1,10 +1,12 @@
 """Train several configs over seeds or trials, and tabulate mean and spread. Run it again to go on after a stop."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -22,11 +24,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--seeds", nargs="+", type=int, default=[0], metavar="SEED")
     parser.add_argument("--trials", type=int, metavar="N", help="train the data set's trials 1 to N, as RegDB has 10")
     parser.add_argument("--processes", type=int, default=1, metavar="N", help="processes or GPUs for each run")
+    parser.add_argument("--jobs", type=int, default=1, metavar="N", help="runs at once; they share the cores and GPUs")
 
 
 def run(args: Namespace) -> None:
     from reidtools.console import format_table
 
+    if min(args.jobs, args.processes) < 1:
+        raise ReIDError("--jobs and --processes must be at least 1.")
     names = [Path(config.removeprefix("reidtools::")).stem for config in args.config]
     if len(set(names)) < len(names):
         raise ReIDError("Two of the configs have the same file name, so their runs would share a folder.")
@@ -40,9 +45,8 @@ def run(args: Namespace) -> None:
         for config, name in zip(args.config, names, strict=True)
         for variant, options in variants.items()
     ]
-    scores: dict[str, list[dict[str, Any]]] = {name: [] for name in names}
-    for each in runs:
-        scores[each.folder.parent.name].append(each.finish())
+    _finish_all(runs, args.jobs)
+    scores = {name: [each.scores() for each in runs if each.folder.parent.name == name] for name in names}
     table = format_table(["Config", "Runs", *COLUMNS], [row for name in names for row in _rows(name, scores[name])])
     write_text(args.work_dir / "results.md", table + "\n")
     print(table)
@@ -63,28 +67,51 @@ class Run:
         self.command += ["--work-dir", str(folder), "--cfg-options", *options]
         self.command += ["--data-root", args.data_root] if args.data_root else []
 
-    def finish(self) -> dict[str, Any]:
+    def finish(self, jobs: int) -> None:
+        """Train what is left. Beside other jobs it takes its share of the cores, and logs to its folder alone."""
         from reidtools.engine.work_dir import METRICS_FILE, RUN_FILE
 
-        if not (self.folder / METRICS_FILE).exists():
-            begun = (self.folder / RUN_FILE).exists()
-            write_json(self.settings_file, self.settings)
-            if subprocess.run(self.command + ["--resume"] * begun, check=False).returncode:
-                if not (self.folder / RUN_FILE).exists():  # it never began, so its settings may change
-                    self.settings_file.unlink()
-                raise ReIDError(f"The run in {self.folder} failed. The same command goes on from there.")
+        if (self.folder / METRICS_FILE).exists():
+            return
+        command = self.command + ["--resume"] * (self.folder / RUN_FILE).exists()
+        threads = {"OMP_NUM_THREADS": str(max((os.cpu_count() or 1) // jobs, 1))} if jobs > 1 else {}
+        write_json(self.settings_file, self.settings)
+        print(f"Training in {self.folder}.", flush=True)
+        output = subprocess.DEVNULL if jobs > 1 else None
+        if subprocess.run(command, env=threads | dict(os.environ), stdout=output, check=False).returncode:
+            if not (self.folder / RUN_FILE).exists():  # it never began, so its settings may change
+                self.settings_file.unlink()
+            raise ReIDError(f"The run in {self.folder} failed. The same command goes on from there.")
+
+    def scores(self) -> dict[str, Any]:
+        from reidtools.engine.work_dir import METRICS_FILE
+
         return json.loads((self.folder / METRICS_FILE).read_bytes())
+
+
+def _finish_all(runs: list[Run], jobs: int) -> None:
+    """`jobs` at a time. After a failure or an interrupt, no further run begins."""
+    with ThreadPoolExecutor(jobs) as pool:
+        running: set[Future[None]] = set()
+        for each in runs:
+            if len(running) == jobs:
+                done, running = wait(running, return_when=FIRST_COMPLETED)
+                for future in done:
+                    future.result()
+            running.add(pool.submit(each.finish, jobs))
+        for future in running:
+            future.result()
 
 
 def _rows(name: str, runs: list[dict[str, Any]]) -> list[list[str]]:
     """A row for each protocol: the mean, and with several runs the sample standard deviation."""
+    from reidtools.evaluation.summary import prefixes
 
     def cell(key: str) -> str:
         values = [scores[key] for scores in runs]
         return f"{statistics.mean(values):.1f}" + (f" ± {statistics.stdev(values):.1f}" if len(runs) > 1 else "")
 
-    prefixes = [key.removesuffix("Rank-1") for key in runs[0] if key.endswith("Rank-1")]
     return [
         [f"{name} {prefix.rstrip('/')}".strip(), str(len(runs)), *(cell(prefix + column) for column in COLUMNS)]
-        for prefix in prefixes
+        for prefix in prefixes(runs[0])
     ]

@@ -13,6 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--amp", action="store_true", help="embed in mixed precision instead of fp32")
     parser.add_argument("--tta", action="store_true", help="also score with each image averaged with its mirror image")
     parser.add_argument("--rerank", action="store_true", help="also score with k-reciprocal re-ranking")
+    parser.add_argument("--cross-rerank", action="store_true", help="the same, seeking neighbours across modalities")
     parser.add_argument("--query-expansion", action="store_true", help="also score with query expansion")
     parser.add_argument("--show-dir", type=Path, metavar="FOLDER", help="write report.html there")
     add_launcher_argument(parser)
@@ -26,7 +27,7 @@ def run(args: Namespace) -> None:
 
     cfg = config_from(args, ("test",))
     cfg.tta |= args.tta
-    cfg.test_evaluator.update({name: True for name in ("rerank", "query_expansion") if getattr(args, name)})
+    cfg.test_evaluator.update({key: True for key in ("rerank", "cross_rerank", "query_expansion") if vars(args)[key]})
     if args.amp:
         cfg.test_precision = "auto"
     with process_group(args.launcher):

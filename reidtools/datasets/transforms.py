@@ -64,15 +64,38 @@ class RandomErasing(ImageAugmentation):
         self.area, self.log_aspect = area, math.log(min_aspect)
 
     def change(self, image: np.ndarray) -> np.ndarray:
-        height, width = image.shape[:2]
+        return cv2.rectangle(np.ascontiguousarray(image), self.box(*image.shape[:2]), IMAGENET_MEAN, cv2.FILLED)
+
+    def box(self, height: int, width: int) -> tuple[int, int, int, int]:
+        """(left, top, width, height), or an empty box if ten draws do not fit."""
         for _ in range(10):
             area = np.random.uniform(*self.area) * height * width
             aspect = math.exp(np.random.uniform(self.log_aspect, -self.log_aspect))
             tall, wide = round(math.sqrt(area * aspect)), round(math.sqrt(area / aspect))
             if tall < height and wide < width:
-                box = (np.random.randint(width - wide + 1), np.random.randint(height - tall + 1), wide, tall)
-                return cv2.rectangle(np.ascontiguousarray(image), box, IMAGENET_MEAN, cv2.FILLED)
+                return np.random.randint(width - wide + 1), np.random.randint(height - tall + 1), wide, tall
+        return 0, 0, 0, 0
+
+
+@TRANSFORMS.register_module()
+class ChannelErasing(RandomErasing):
+    """Erases a rectangle of its own in each channel (Ye et al., ICCV 2021)."""
+
+    def change(self, image: np.ndarray) -> np.ndarray:
+        for channel, mean in enumerate(IMAGENET_MEAN):
+            left, top, wide, tall = self.box(*image.shape[:2])
+            image[top : top + tall, left : left + wide, channel] = mean
         return image
+
+
+@TRANSFORMS.register_module()
+class ChannelExchange(ImageAugmentation):
+    """Fills all three channels with the red, the green, the blue or the grey one (Ye et al., ICCV 2021)."""
+
+    def change(self, image: np.ndarray) -> np.ndarray:
+        choice = np.random.randint(4)
+        plane = cv2.extractChannel(image, choice) if choice < 3 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+        return cv2.cvtColor(plane, cv2.COLOR_GRAY2RGB)
 
 
 @TRANSFORMS.register_module()

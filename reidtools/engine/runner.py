@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-import torch
 from mmengine.config import Config
 from mmengine.dist import is_distributed
 from mmengine.hooks import Hook
@@ -109,7 +108,7 @@ class ReIDRunner(Runner):
 
     def wrap_model(self, model_wrapper_cfg: Any, model: nn.Module) -> nn.Module:
         device = self.precision.device
-        model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.bare_model.place(device)
         if not self.distributed:
             return model
         if self.cfg.sync_bn:
@@ -139,7 +138,7 @@ class ReIDRunner(Runner):
         """The state after `epoch` epochs."""
         meta = dict(format_version=FORMAT_VERSION, model=self.bare_model.spec, settings=run_settings(self.cfg))
         checkpoint = {
-            "meta": meta | {"epoch": epoch, "iter": self.iter},
+            "meta": meta | {"epoch": epoch},
             "state_dict": dict(self.bare_model.state_dict()),
             "optimizer": self.optim_wrapper.named_state(self.bare_model),
             MARKS_KEY: self.marks,

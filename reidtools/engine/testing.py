@@ -3,7 +3,6 @@
 import logging
 from pathlib import Path
 
-import torch
 from mmengine.config import Config
 from mmengine.dist import is_main_process
 from mmengine.logging import MMLogger
@@ -29,8 +28,7 @@ class TestJob:
 
     def __init__(self, stored: StoredModel, scoring: Scoring, logger: logging.Logger) -> None:
         self.stored, self.scoring, self.logger = stored, scoring, logger
-        self.model: ReIDModel = stored.build()
-        self.model.to(scoring.precision.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.model: ReIDModel = stored.build().place(scoring.precision.device)
 
     @classmethod
     def from_config(cls, cfg: Config, checkpoint: str | Path) -> "TestJob":

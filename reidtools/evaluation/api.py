@@ -27,6 +27,7 @@ def evaluate(
     rerank: bool = False,
     query_expansion: bool = False,
     verification: bool = False,
+    cross_rerank: bool = False,
 ) -> dict[str, float]:
     """Score a ranking by cosine, on the device that `query` is on.
 
@@ -35,6 +36,7 @@ def evaluate(
         query_ids, gallery_ids, query_cameras, gallery_cameras: Numbers or strings, one for each row.
         protocol: `market`, `sysu`, `llcm` or `plain`. With no cameras, nothing is ignored.
         rerank, query_expansion: Also give those scores, under `rerank/` and `expansion/`.
+        cross_rerank: Also give `cross-rerank/`, for queries of another modality than the gallery's.
         verification: Also give `TPR@FMR=...` and `threshold@FMR=...`.
 
     Returns:
@@ -56,8 +58,9 @@ def evaluate(
     if query_expansion:
         scorer = cosine_scorer(expand_queries(query, gallery), gallery)
         scores |= prefixed("expansion", rank_queries(scorer, matches).summary())
-    if rerank:
-        scores |= prefixed("rerank", rank_queries(reranking_scorer(query, gallery), matches).summary())
+    for prefix, wanted, across in (("rerank", rerank, False), ("cross-rerank", cross_rerank, True)):
+        if wanted:
+            scores |= prefixed(prefix, rank_queries(reranking_scorer(query, gallery, across), matches).summary())
     return scores
 
 

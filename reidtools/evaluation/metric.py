@@ -49,7 +49,7 @@ class ReIDMetric(BaseMetric):
     """Flat scores: the first protocol's under bare keys, the others' under `<protocol>/`.
 
     Each is the mean over trials, with `<key>-std` where there are several. Post-processed scores stand beside the
-    plain ones, under `rerank/`, `expansion/` and `tta/`. Verification figures are for the first protocol.
+    plain ones, under `rerank/`, `cross-rerank/`, `expansion/` and `tta/`. Only the first protocol is verified.
     """
 
     default_prefix = ""
@@ -60,13 +60,15 @@ class ReIDMetric(BaseMetric):
         records: Records,
         protocols: Sequence[Protocol],
         rerank: bool = False,
+        cross_rerank: bool = False,
         query_expansion: bool = False,
         verification: bool = True,
         device: torch.device | str = "cpu",
     ) -> None:
         super().__init__()
         self.records, self.protocols, self.device = records, protocols, device
-        self.rerank, self.query_expansion, self.verification = rerank, query_expansion, verification
+        self.post_processing = dict(rerank=rerank, cross_rerank=cross_rerank, query_expansion=query_expansion)
+        self.verification = verification
         self.embeddings = Embeddings([])
 
     def process(self, data_batch: Mapping[str, Tensor], data_samples: Mapping[str, Tensor]) -> None:
@@ -104,7 +106,5 @@ class ReIDMetric(BaseMetric):
 
     def _score_trial(self, protocol: Protocol, trial: Trial, images: str, verification: bool) -> Scores:
         query, gallery = self.embeddings.of_trial(protocol, trial, images)
-        options: dict[str, Any] = dict(
-            rerank=self.rerank, query_expansion=self.query_expansion, verification=verification
-        )
+        options: dict[str, Any] = self.post_processing | {"verification": verification}
         return evaluate(query.to(self.device), gallery, *trial_labels(self.records, protocol, trial), **options)

@@ -4,6 +4,8 @@ Queries and gallery together are N items. d is the squared Euclidean distance be
 its row's maximum. Nothing of size N x N is ever held.
 """
 
+from itertools import accumulate, combinations_with_replacement, pairwise
+
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -17,11 +19,19 @@ TILE = 2048
 JACCARD_ROWS = 32
 
 
-def reranking_scorer(query: Tensor, gallery: Tensor, k1: int = 20, k2: int = 6, weight: float = 0.3) -> Scorer:
-    """Scores -((1 - weight) Jaccard distance + weight d) between the items' k-reciprocal encodings."""
+def reranking_scorer(
+    query: Tensor, gallery: Tensor, across: bool = False, k1: int = 20, k2: int = 6, weight: float = 0.3
+) -> Scorer:
+    """Scores -((1 - weight) Jaccard distance + weight d) between the items' k-reciprocal encodings.
+
+    Args:
+        across: Each item takes its neighbours in turn from its own side and from the other. Where the sides are two
+            modalities, the gap between them would otherwise keep most neighbours on the item's own.
+    """
     items = torch.cat([query, gallery])
     items = F.normalize(items, out=items)
-    nearest, farthest = _nearest_and_farthest(items, min(max(k1 + 1, k2), len(items)))
+    sides = [len(query), len(gallery)] if across else [len(items)]
+    nearest, farthest = _nearest_and_farthest(items, sides, min(max(k1 + 1, k2), len(items)))
     spread = (1 - farthest).clamp(min=1e-12)  # d = (1 - cosine) / spread
     encoding = _encode(items, _expanded_neighbours(nearest, k1), spread)
     encoding = _adjacency(nearest[:, :k2]) @ encoding / nearest[:, :k2].shape[1]
@@ -40,32 +50,35 @@ def reranking_scorer(query: Tensor, gallery: Tensor, k1: int = 20, k2: int = 6, 
     return scorer
 
 
-def _nearest_and_farthest(items: Tensor, count: int) -> tuple[np.ndarray, Tensor]:
+def _nearest_and_farthest(items: Tensor, sides: list[int], count: int) -> tuple[np.ndarray, Tensor]:
     """(each item's `count` nearest, itself first (N, count); its lowest cosine (N,)).
 
-    Cosines are symmetric, so each tile above the diagonal serves its rows and its columns.
+    `sides` cuts the items into runs, which give neighbours in turn. Cosines are symmetric, so each tile above the
+    diagonal serves its rows and its columns.
     """
-    best = items.new_full((len(items), count), -torch.inf)
+    best = items.new_full((len(sides), len(items), count), -torch.inf)
     nearest = torch.zeros_like(best, dtype=torch.int64)
     farthest = items.new_ones(len(items))
+    runs = enumerate(pairwise(accumulate(sides, initial=0)))
+    spans = [(side, slice(at, min(at + TILE, end))) for side, (start, end) in runs for at in range(start, end, TILE)]
 
-    def absorb(tile: Tensor, row: int, column: int) -> None:
-        rows = slice(row, row + len(tile))
+    def absorb(tile: Tensor, rows: slice, columns: slice, turn: int) -> None:
         values, places = tile.topk(min(count, tile.shape[1]), dim=1, sorted=False)
-        best[rows], order = torch.cat([best[rows], values], dim=1).topk(count, dim=1)
-        nearest[rows] = torch.cat([nearest[rows], places + column], dim=1).gather(1, order)
+        best[turn, rows], order = torch.cat([best[turn, rows], values], dim=1).topk(count, dim=1)
+        nearest[turn, rows] = torch.cat([nearest[turn, rows], places + columns.start], dim=1).gather(1, order)
 
-    for row in range(0, len(items), TILE):
-        for column in range(row, len(items), TILE):
-            tile = products(items[row : row + TILE], items[column : column + TILE])
-            farthest[row : row + TILE].clamp_(max=tile.amin(dim=1))
-            if row == column:
-                tile.fill_diagonal_(torch.inf)
-            else:
-                farthest[column : column + TILE].clamp_(max=tile.amin(dim=0))
-                absorb(tile.T.contiguous(), column, row)
-            absorb(tile, row, column)
-    return nearest.cpu().numpy(), farthest
+    for (row_side, rows), (column_side, columns) in combinations_with_replacement(spans, 2):
+        tile, turn = products(items[rows], items[columns]), int(row_side != column_side)
+        farthest[rows].clamp_(max=tile.amin(dim=1))
+        if rows == columns:
+            tile.fill_diagonal_(torch.inf)
+        else:
+            farthest[columns].clamp_(max=tile.amin(dim=0))
+            absorb(tile.T.contiguous(), columns, rows, turn)
+        absorb(tile, rows, columns, turn)
+    best, nearest = (each.permute(1, 2, 0).flatten(1) for each in (best, nearest))
+    found_first = best.isneginf().argsort(dim=1, stable=True)  # a small side runs out
+    return nearest.gather(1, found_first[:, :count]).cpu().numpy(), farthest
 
 
 def _adjacency(neighbours: np.ndarray) -> csr_array:

@@ -7,10 +7,15 @@ COLUMNS = ("Rank-1", "Rank-5", "Rank-10", "Rank-20", "mAP", "mINP")
 Table = tuple[list[str], list[list[str]]]
 
 
+def prefixes(scores: Mapping[str, Any]) -> list[str]:
+    """What stands before the keys of each protocol and each kind of post-processing; nothing for the main one."""
+    return [key.removesuffix("Rank-1") for key in scores if key.endswith("Rank-1")]
+
+
 def score_table(scores: Mapping[str, Any]) -> Table:
     """One row for each protocol and each kind of post-processing, with the spread over trials where there is one."""
     rows = []
-    for prefix in (key.removesuffix("Rank-1") for key in scores if key.endswith("Rank-1")):
+    for prefix in prefixes(scores):
         cells = [prefix.rstrip("/") or scores["protocol"]]
         for column in COLUMNS:
             spread = scores.get(f"{prefix}{column}-std")

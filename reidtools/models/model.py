@@ -60,6 +60,10 @@ class ReIDModel(nn.Module):
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
+    def place(self, device: torch.device) -> "ReIDModel":
+        """Move to `device`, with convolutions in the channels-last layout that images arrive in."""
+        return self.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
     def forward(self, batch: Features) -> dict[str, Tensor]:
         """The losses of one training batch."""
         assert self.losses is not None, "this model was built without losses"

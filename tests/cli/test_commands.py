@@ -101,7 +101,7 @@ def test_check_data_counts_and_saves_a_sheet(synthetic, tmp_path, capsys):
 def test_one_command_trains_and_averages_regdbs_trials_and_is_not_repeated(tmp_path, capsys):
     options = small_options("rgbir") | {"train_dataloader.dataset.type": "RegDB"}
     command = ["sweep", "reidtools::demo/rgbir.py", "--data-root", trees.regdb(tmp_path / "data"), "--trials", 2]
-    command += ["--work-dir", tmp_path, *as_arguments(options)]
+    command += ["--jobs", 2, "--work-dir", tmp_path, *as_arguments(options)]
     run(*command)
     results = {path: path.stat().st_mtime_ns for path in tmp_path.glob("rgbir/*/metrics.json")}
     values = [json.loads(path.read_text())["rgb-to-ir/mAP"] for path in results]

@@ -109,9 +109,7 @@ def test_word_augmentation_masks_replaces_and_drops_at_its_rates():
     assert [kept, masked, dropped] == pytest.approx([0.8, 0.12, 0.04], abs=0.01)
 
 
-@pytest.mark.parametrize(
-    "name", ["HorizontalFlip", "PadCrop", "RandomErasing", "RandomGrey", "RandomInvert", "BrightnessContrast"]
-)
+@pytest.mark.parametrize("name", [each.__name__ for each in transforms.ImageAugmentation.__subclasses__()])
 def test_an_augmentation_changes_the_picture_but_not_its_form(name):
     np.random.seed(0)
     image = np.random.randint(256, size=(32, 16, 3), dtype=np.uint8)
@@ -119,3 +117,19 @@ def test_an_augmentation_changes_the_picture_but_not_its_form(name):
     assert (changed.shape, changed.dtype) == (image.shape, image.dtype)
     assert (changed != image).any()
     assert (getattr(transforms, name)(prob=0)({"img": image.copy()})["img"] == image).all()
+
+
+def test_channel_exchange_fills_all_channels_with_one_of_them_or_with_grey():
+    np.random.seed(0)
+    pixel = np.array([[[200, 100, 0]]], np.uint8)
+    seen = {tuple(transforms.ChannelExchange(prob=1)({"img": pixel})["img"][0, 0]) for _ in range(50)}
+    assert seen == {(value,) * 3 for value in (200, 100, 0, 119)}
+
+
+def test_channel_erasing_erases_another_rectangle_in_each_channel():
+    np.random.seed(0)
+    erased = transforms.ChannelErasing(prob=1)({"img": np.zeros((64, 32, 3), np.uint8)})["img"] > 0
+    for mask in erased.transpose(2, 0, 1):
+        assert (mask == np.outer(mask.any(axis=1), mask.any(axis=0))).all()
+        assert 0.015 < mask.mean() < 0.42
+    assert (erased.any(axis=2) != erased.all(axis=2)).any()

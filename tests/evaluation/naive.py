@@ -1,5 +1,7 @@
 """Scores by sorting, one query at a time, and re-ranking on dense matrices."""
 
+from itertools import zip_longest
+
 import numpy as np
 
 
@@ -29,11 +31,15 @@ def naive_scores(similarity, query_ids, gallery_ids, query_cameras, gallery_came
     return means | {"queries": len(per_query), "skipped": len(query_ids) - len(per_query)}
 
 
-def naive_reranked_distances(query, gallery, k1=20, k2=6, weight=0.3):
+def naive_reranked_distances(query, gallery, across=False, k1=20, k2=6, weight=0.3):
     items = unit(np.concatenate([query, gallery]).astype(np.float64))
     distance = np.square(items[:, None] - items[None]).sum(axis=2)
     distance /= distance.max(axis=1, keepdims=True)
     order = distance.argsort(axis=1)
+    if across:
+        for i, row in enumerate(order.tolist()):
+            own, other = ([j for j in row if ((i < len(query)) == (j < len(query))) == same] for same in (True, False))
+            order[i] = [j for pair in zip_longest(own, other) for j in pair if j is not None]
 
     def reciprocal(i, k):
         return {j for j in order[i, : k + 1] if i in order[j, : k + 1]}

@@ -63,14 +63,16 @@ def test_a_collapsed_model_cannot_score(width):
     assert scores["rerank/mAP"] < 10
 
 
-@pytest.mark.parametrize("sizes", [(40, 90, 14), (3, 5, 2)], ids=str)
-def test_reranking_equals_the_dense_method(sizes, block_sizes):
+@pytest.mark.parametrize("across", [False, True])
+@pytest.mark.parametrize("sizes", [(40, 90, 14), (3, 5, 2), (50, 4, 2)], ids=str)
+def test_reranking_equals_the_dense_method(sizes, across, block_sizes):
     query, gallery, *labels = random_case(1, *sizes)
-    distances = naive_reranked_distances(query, gallery)
-    scorer = reranking.reranking_scorer(torch.from_numpy(query), torch.from_numpy(gallery))
+    distances = naive_reranked_distances(query, gallery, across)
+    scorer = reranking.reranking_scorer(torch.from_numpy(query), torch.from_numpy(gallery), across)
     np.testing.assert_allclose(-scorer(slice(0, len(query))), distances, atol=1e-5)
-    scores = evaluate(query, gallery, *labels, rerank=True)
-    assert part(scores, "rerank/") == pytest.approx(naive_scores(-distances, *labels, "market"))
+    scores = evaluate(query, gallery, *labels, rerank=not across, cross_rerank=across)
+    wanted = naive_scores(-distances, *labels, "market")
+    assert part(scores, "cross-rerank/" if across else "rerank/") == pytest.approx(wanted)
     assert scores.items() >= evaluate(query, gallery, *labels).items(), "the plain scores must stand as they were"
 
 

@@ -6,7 +6,7 @@ import torch.nn.functional as F
 
 from reidtools.datasets.captions import tokenize, trim
 from reidtools.errors import ReIDError
-from reidtools.models.backbones import CLIPImage, CLIPText, ResNetIBN, TimmBackbone, TwoStemResNet
+from reidtools.models.backbones import CLIPImage, CLIPText, ResNetIBN, TimmBackbone, TimmViT, TwoStemResNet
 from reidtools.models.backbones.ibn import InstanceBatchNorm
 
 CLIP = "ViT-B-16-quickgelu"
@@ -24,6 +24,36 @@ def test_any_timm_model_gives_a_map_of_its_stated_width(name, side):
     backbone = TimmBackbone(name, input_size=(64, 64))
     shape = backbone(torch.randn(2, 3, 64, 64))["feature_map"].shape
     assert shape == (2, backbone.channels["feature_map"], side, side)
+
+
+def test_a_resnet_drops_its_last_stage_and_freezes_its_first_blocks():
+    backbone = TimmBackbone("resnet18", dropped_stages=1, frozen_blocks=3)
+    assert backbone(torch.randn(2, 3, 64, 32))["feature_map"].shape == (2, backbone.channels["feature_map"], 4, 2)
+    trained = {name[:8] for name, value in backbone.net.named_parameters() if value.requires_grad}
+    assert trained == {"layer2.1", "layer3.0", "layer3.1"}
+
+
+@pytest.mark.parametrize(
+    ("name", "grid"), [("vit_small_patch14_reg4_dinov2", (4, 3)), ("vit_base_patch16_clip_quickgelu_224", (4, 2))]
+)
+def test_a_vit_sees_every_pixel_of_a_size_that_its_patches_do_not_divide(name, grid):
+    backbone = TimmViT(name, (50, 30), options=dict(depth=1, embed_dim=48))
+    images = torch.randn(2, 3, 50, 30, requires_grad=True)
+    features = backbone(images)
+    assert (features["embedding"].shape, features["feature_map"].shape) == ((2, 48), (2, 48, *grid))
+    assert torch.autograd.grad(features["embedding"][:, 0].sum(), images)[0].all()
+
+
+@torch.no_grad()
+def test_a_vit_loads_open_clips_file_and_equals_its_image_tower(tmp_path):
+    shape = TINY | {"vision_cfg": TINY["vision_cfg"] | dict(patch_size=16, image_size=224)}
+    clip, images = open_clip.create_model(CLIP, pretrained_text=False, **shape).eval(), torch.randn(2, 3, 224, 224)
+    torch.save(clip.state_dict(), path := str(tmp_path / "clip.pt"))
+    options = dict(depth=2, embed_dim=32, num_heads=4)
+    embedding = TimmViT("vit_base_patch16_clip_quickgelu_224", (224, 224), path, options=options)(images)["embedding"]
+    torch.testing.assert_close(embedding @ clip.visual.proj, clip.encode_image(images))
+    with pytest.raises(ReIDError, match=r"clip\.pt"):
+        TimmViT("vit_base_patch16_clip_quickgelu_224", (224, 224), path, options=options | {"depth": 1})
 
 
 def test_ibn_is_instance_norm_on_half_the_channels_in_all_stages_but_the_last():

@@ -1,6 +1,7 @@
 """Each loss against a loop that follows its formula, and against the peers' values."""
 
 import math
+from functools import partial
 
 import pytest
 import timm
@@ -33,11 +34,23 @@ def naive_triplet(a, b, identity, modality):
     return mean(terms)
 
 
-def naive_wrt(a, b, identity, modality):
+def naive_wrt(a, b, identity, modality, power=1):
     terms = []
     for i in range(len(a)):
         positive, negative = ((unit(a)[side] - unit(a)[i]).norm(dim=1) for side in sides(identity, i))
-        terms.append(F.softplus(positive.softmax(0) @ positive - (-negative).softmax(0) @ negative))
+        gap = positive.softmax(0) @ positive - (-negative).softmax(0) @ negative
+        terms.append(F.softplus(gap.sign() * gap.abs() ** power))
+    return mean(terms)
+
+
+def naive_circle(a, b, identity, modality):
+    terms = []
+    for i in range(len(a)):
+        scores = [(float(unit(a)[i] @ unit(a)[j]), identity[j] == identity[i]) for j in range(len(a)) if j != i]
+        pull = sum(math.exp(-4 * (1.25 - s) * (s - 0.75)) for s, same in scores if same)
+        push = sum(math.exp(4 * max(s + 0.25, 0) * (s - 0.25)) for s, same in scores if not same)
+        if pull and push:
+            terms.append(math.log(1 + pull * push))
     return mean(terms)
 
 
@@ -94,6 +107,8 @@ def paired(loss):
 CASES = {
     "triplet": (one_sided(losses.TripletLoss()), naive_triplet),
     "wrt": (one_sided(losses.WRTLoss()), naive_wrt),
+    "squared-wrt": (one_sided(losses.WRTLoss(squared=True)), partial(naive_wrt, power=2)),
+    "circle": (one_sided(losses.CircleLoss(scale=4)), naive_circle),
     "supcon": (one_sided(losses.SupConLoss()), naive_supcon),
     "cmcc": (lambda a, b, identity, modality: losses.CMCCLoss()(a, identity, modality), naive_cmcc),
     "tal": (paired(losses.TALLoss()), naive_tal),
@@ -135,6 +150,15 @@ def test_label_smoothing_puts_eps_over_n_off_the_label():
     logs = loss.classifier(x).log_softmax(1)
     wanted = mean([-(0.9 * row[y] + 0.1 / 5 * row.sum()) for row, y in zip(logs, labels, strict=True)])
     torch.testing.assert_close(loss(x, torch.tensor(labels)), wanted)
+
+
+def test_the_margin_lowers_the_labels_cosine_alone():
+    loss, x, labels = losses.MarginIdentityLoss(4, num_classes=5, scale=9, margin=0.3), torch.randn(3, 4), [0, 3, 3]
+    terms = []
+    for row, y in zip(unit(x), labels, strict=True):
+        logits = [9 * (row @ weight - 0.3 * (k == y)) for k, weight in enumerate(unit(loss.classifier.weight))]
+        terms.append(torch.stack(logits).logsumexp(0) - logits[y])
+    torch.testing.assert_close(loss(x, torch.tensor(labels)), mean(terms))
 
 
 def test_a_pair_with_no_background_adds_zero():

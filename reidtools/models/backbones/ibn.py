@@ -44,7 +44,9 @@ class ResNetIBN(TimmBackbone):
     ) -> None:
         state = read_state(pretrained) if isinstance(pretrained, str) else {}
         from_ibn_net = any(".IN." in key for key in state)
-        super().__init__(name, False if from_ibn_net else pretrained, last_stride, grad_checkpointing)
+        super().__init__(
+            name, False if from_ibn_net else pretrained, last_stride, grad_checkpointing=grad_checkpointing
+        )
         self.require_resnet(name)
         for block in (*self.net.layer1, *self.net.layer2, *self.net.layer3):
             block.bn1 = InstanceBatchNorm(block.bn1)

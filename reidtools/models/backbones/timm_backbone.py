@@ -22,6 +22,8 @@ class TimmBackbone(nn.Module):
         name: A timm model name, with or without a weight tag, such as `resnet50.tv_in1k`.
         pretrained: True for the published weights, or a local file.
         last_stride: The stride of a ResNet's last stage; 1 doubles h and w. Other models keep their own.
+        dropped_stages: Leave out this many of the last stages.
+        frozen_blocks: Keep a ResNet's stem and this many blocks fixed, which spares their backward pass.
         grad_checkpointing: Recompute activations in the backward pass, to save memory.
         options: Further arguments for `timm.create_model`.
     """
@@ -34,37 +36,38 @@ class TimmBackbone(nn.Module):
         name: str,
         pretrained: bool | str = False,
         last_stride: int = 1,
+        dropped_stages: int = 0,
+        frozen_blocks: int | None = None,
         grad_checkpointing: bool = False,
         options: Mapping[str, Any] | None = None,
         input_size: tuple[int, int] | None = None,
     ) -> None:
         super().__init__()
-        if not timm.is_model(name):
-            raise ReIDError(f"timm has no model '{name}'. {suggest(name, timm.list_models())}")
-        arguments = dict(options or {})
-        if "checkpoint_path" in arguments:  # options come from model files too, which must open no other file
-            raise ReIDError("Give a backbone's weights as `pretrained`, not as `checkpoint_path`.")
+        arguments = dict(options or {}) | dict(features_only=True, out_indices=(-1 - dropped_stages,))
         if isinstance(pretrained, str):
             arguments["pretrained_cfg_overlay"] = dict(state_dict=_fitting_state(name, pretrained), custom_load=False)
-        try:
-            if input_size and timm.get_pretrained_cfg_value(name, "fixed_input_size"):
-                arguments.setdefault("img_size", input_size)
-            net: Any = timm.create_model(name, bool(pretrained), features_only=True, out_indices=(-1,), **arguments)
-        except (RuntimeError, OSError) as error:
-            cause = " ".join(str(error).split())[:300]
-            raise ReIDError(f"Cannot build {name} with pretrained={pretrained!r}: {cause}") from error
-        self.net = net
-        published = timm.get_pretrained_cfg(name).to_dict()  # type: ignore[union-attr]
+        published = _published_settings(name)
+        if input_size and published["fixed_input_size"]:
+            arguments.setdefault("img_size", input_size)
+        self.net = create_timm_model(name, bool(pretrained), arguments)
         self.mean, self.std = published["mean"], published["std"]
         self.channels = {"feature_map": self.net.feature_info.channels()[-1]}
-        if last_stride == 1 and self.is_resnet:
+        if last_stride == 1 and self.is_resnet and not dropped_stages:
             _remove_stride(self.net.layer4[0])
         if grad_checkpointing:
             self.net.set_grad_checkpointing()
+        if frozen_blocks is not None:
+            self.require_resnet(name)
+            blocks = [block for stage in self.stages for block in stage]
+            nn.ModuleList([self.net.conv1, self.net.bn1, *blocks[:frozen_blocks]]).requires_grad_(False)
+
+    @property
+    def stages(self) -> list[Any]:
+        return [module for name, module in self.net.named_children() if name.startswith("layer")]
 
     @property
     def is_resnet(self) -> bool:
-        return hasattr(self.net, "layer4") and isinstance(self.net.layer4[0], BasicBlock | Bottleneck)
+        return hasattr(self.net, "layer1") and isinstance(self.net.layer1[0], BasicBlock | Bottleneck)
 
     def require_resnet(self, name: str) -> None:
         if not self.is_resnet:
@@ -77,10 +80,29 @@ class TimmBackbone(nn.Module):
         return {"feature_map": feature_map}
 
 
+def create_timm_model(name: str, pretrained: bool, arguments: Mapping[str, Any]) -> Any:
+    _published_settings(name)
+    if "checkpoint_path" in arguments:  # options come from model files too, which must open no other file
+        raise ReIDError("Give a backbone's weights as `pretrained`, not as `checkpoint_path`.")
+    try:
+        return timm.create_model(name, pretrained, **arguments)
+    except (RuntimeError, OSError, IndexError) as error:
+        raise ReIDError(f"Cannot build {name}: {' '.join(str(error).split())[:300]}") from error
+
+
+def _published_settings(name: str) -> dict[str, Any]:
+    if not timm.is_model(name):
+        raise ReIDError(f"timm has no model '{name}'. {suggest(name, timm.list_models())}")
+    try:
+        return timm.get_pretrained_cfg(name).to_dict()  # type: ignore[union-attr]
+    except RuntimeError as error:  # no such weight tag
+        raise ReIDError(f"Cannot build {name}: {error}") from error
+
+
 def _fitting_state(name: str, file: str) -> dict[str, Tensor]:
     """The file's weights, less any classifier. timm would only warn about those that do not fit a feature model."""
-    whole = timm.create_model(name)
-    classifiers = whole.pretrained_cfg.get("classifier") or ()  # type: ignore[union-attr, operator]
+    whole = create_timm_model(name, False, {})
+    classifiers = whole.pretrained_cfg.get("classifier") or ()
     prefixes = tuple(f"{each}." for each in ([classifiers] if isinstance(classifiers, str) else classifiers))
     state = {key: value for key, value in read_state(file).items() if not key.startswith(prefixes)}
     load_strictly(whole, {k: v for k, v in whole.state_dict().items() if k.startswith(prefixes)} | state, file)

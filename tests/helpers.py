@@ -44,6 +44,25 @@ def small_config(task, root, folder, options=None):
     return cfg
 
 
+def shrink(cfg, synthetic):
+    """Any config on a small set, with small inputs and no download. Transformers get small; ResNets keep their size."""
+    task = "text" if "text" in cfg.model.encoders else "rgbir"
+    cfg.merge_from_dict({"train_cfg.max_epochs": 1, "model.input_size": (32, 32)})
+    cfg.train_dataloader.dataset = dict(type="CustomDataset", data_root=str(synthetic(task)))
+    cfg.train_dataloader.sampler.update({"batch_size": 4} if task == "text" else {"identities": 2, "instances": 2})
+    cfg.test_dataloader.dataset = None
+    for encoder in cfg.model.encoders.values():
+        encoder.backbone.pretrained = False
+        if encoder.backbone.type == "TimmViT":
+            encoder.backbone.options = dict(depth=1, embed_dim=48)
+        if task == "text":
+            encoder.backbone.options = load_config("reidtools::demo/text.py").model.encoders.text.backbone.options
+            encoder.backbone.frozen_blocks = encoder.backbone.get("frozen_blocks") and 1
+    if cfg.model.losses.get("pef"):
+        cfg.model.losses.pef.pretrained = False
+    return cfg
+
+
 def as_arguments(options):
     return ["--cfg-options", *(f"{key}={value}".replace(" ", "") for key, value in options.items())]
 

@@ -5,29 +5,13 @@ from reidtools.config import CONFIG_ROOT, dataset_settings, load_config, set_dat
 from reidtools.engine.runner import ReIDRunner
 from reidtools.engine.training import TrainingJob
 from reidtools.errors import ReIDError
-from tests.helpers import ROOT, small_options
+from tests.helpers import ROOT, shrink
 
 CONFIGS = sorted([*CONFIG_ROOT.glob("[!_]*/*.py"), *ROOT.glob("projects/*/*_r18_*.py")])
 
 
 def shrunk(path, synthetic, folder):
-    """The config on a small set, with small inputs and no download. CLIP gets narrow; ResNets keep their size."""
-    cfg = load_config(path, {"work_dir": str(folder)})
-    task = "text" if "text" in cfg.model.encoders else "rgbir"
-    cfg.merge_from_dict(small_options(task) | {"model.input_size": (32, 32)})
-    cfg.train_dataloader.dataset = dict(type="CustomDataset", data_root=str(synthetic(task)))
-    cfg.train_dataloader.sampler.update({"batch_size": 4} if task == "text" else {"identities": 2, "instances": 2})
-    cfg.test_dataloader.dataset = None
-    for encoder in cfg.model.encoders.values():
-        encoder.backbone.pretrained = False
-        if encoder.backbone.type == "TimmViT":
-            encoder.backbone.options = dict(depth=1)
-        if task == "text":
-            encoder.backbone.options = load_config("reidtools::demo/text.py").model.encoders.text.backbone.options
-            encoder.backbone.frozen_blocks = encoder.backbone.get("frozen_blocks") and 1
-    if cfg.model.losses.get("pef"):
-        cfg.model.losses.pef.pretrained = False
-    return cfg
+    return shrink(load_config(path, {"work_dir": str(folder)}), synthetic)
 
 
 @pytest.mark.parametrize("precision", ["bf16", "fp16"] if torch.cuda.is_available() else ["auto"])

@@ -3,6 +3,12 @@ Collections:
     README: configs/custom/README.md
 
 Models:
+  - Name: image_clip
+    In Collection: Custom
+    Config: configs/custom/image_clip.py
+  - Name: image_dinov2
+    In Collection: Custom
+    Config: configs/custom/image_dinov2.py
   - Name: image_r18
     In Collection: Custom
     Config: configs/custom/image_r18.py

@@ -33,4 +33,4 @@ def get_model(name: str, pretrained: str | Path | None = None, device: str = "cp
         raise ReIDError(f"There is no model '{name}'. {suggest(name, configs)}")
     cfg = load_config(configs[name])
     model = load_matching(cfg, pretrained).build() if pretrained else build(MODELS, {**cfg.model, "losses": None})
-    return model.to(device).eval()
+    return model.place(device).eval()

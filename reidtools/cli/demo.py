@@ -16,7 +16,7 @@ def run(args: Namespace) -> None:
     from reidtools.config import load_config, set_data_root
     from reidtools.datasets.synthetic import draw_data_set
     from reidtools.engine.training import TrainingJob
-    from reidtools.engine.work_dir import starting_point
+    from reidtools.engine.work_dir import exclusive, starting_point
     from reidtools.visualization.pictures import save_ranked_matches
 
     numbered = (Path(f"work_dirs/demo_{args.task}_{number}") for number in count(1))
@@ -27,7 +27,8 @@ def run(args: Namespace) -> None:
     cfg = load_config(f"reidtools::demo/{args.task}.py", {"work_dir": str(folder)})
     set_data_root(cfg, folder / "synthetic", ("train",))
     job = TrainingJob(cfg)
-    scores = job.run()
+    with exclusive(folder):
+        scores = job.run(starting_point(folder, resume=False))
     assert job.test is not None
     size = (96, 96) if args.task == "vehicle" else (128, 64)
     save_ranked_matches(folder / "matches.png", job.test.metric, size, "Synthetic data, unseen identities")

@@ -8,7 +8,9 @@ from reidtools import GalleryIndex, ReIDError, ReIDInferencer, find_items
 from reidtools.apis import export as exporting
 from reidtools.apis.export import export
 from reidtools.cli import main
-from tests.helpers import ROOT, TASKS
+from reidtools.config import load_config
+from reidtools.engine.training import train
+from tests.helpers import ROOT, TASKS, shrink
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -43,3 +45,9 @@ def test_an_export_that_differs_is_not_written(trained, tmp_path, monkeypatch):
     with pytest.raises(ReIDError, match="does not match PyTorch"):
         export(trained("vehicle") / "model.safetensors", tmp_path / "model.onnx")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["fast/market_r18.py", "custom/image_dinov2.py"])
+def test_stripes_and_padded_vits_export(name, synthetic, tmp_path):
+    train(shrink(load_config(f"reidtools::{name}", {"work_dir": str(tmp_path)}), synthetic), validate=False)
+    assert export(tmp_path / "model.safetensors", tmp_path / "model.onnx")["lowest cosine, fp32"] > 0.9999

@@ -5,6 +5,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
+from reidtools.errors import ReIDError
 from reidtools.models import necks
 from reidtools.models.balancers import AdaptiveWeights
 from reidtools.models.heads import LocalEmbedding
@@ -13,6 +14,15 @@ from reidtools.models.heads import LocalEmbedding
 def test_gem_is_the_generalised_mean():
     x = torch.rand(2, 3, 4, 5) + 0.1
     torch.testing.assert_close(necks.GeMPooling(3)(x)["pooled"], x.pow(3).mean(dim=(2, 3)) ** (1 / 3))
+
+
+def test_stripes_are_pooled_apart_and_cover_every_row():
+    neck, x = necks.StripePooling(3, width=4, stripes=2).eval(), torch.rand(2, 3, 5, 2)
+    wide = neck.widen(x).clamp(min=1e-6)
+    wanted = torch.cat([part.pow(3).mean(dim=(2, 3)) ** (1 / 3) for part in (wide[:, :, :2], wide[:, :, 2:])], dim=1)
+    torch.testing.assert_close(neck(x)["pooled"], wanted)
+    with pytest.raises(ReIDError, match="input_size"):
+        neck(x[:, :, :1])
 
 
 def test_group_net_adds_groups_by_their_probability():

@@ -44,6 +44,7 @@ def use_peer(folder: Path) -> None:
     """Make a peer's checkout importable."""
     collections.Mapping = collections.abc.Mapping  # type: ignore[attr-defined]  # FastReID predates Python 3.10
     sys.path.insert(0, str(folder.resolve()))
+    multiprocessing.set_start_method("fork", force=True)  # as in its own scripts; spawned loader workers start slowly
 
 
 def from_file(path: Path, name: str) -> Any:

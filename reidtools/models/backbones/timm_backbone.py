@@ -21,7 +21,7 @@ class TimmBackbone(nn.Module):
     Args:
         name: A timm model name, with or without a weight tag, such as `resnet50.tv_in1k`.
         pretrained: True for the published weights, or a local file.
-        last_stride: The stride of a ResNet's last stage; 1 doubles h and w. Other models keep their own.
+        last_stride: The stride of a ResNet's fourth stage; 1 doubles h and w. Other models keep their own.
         dropped_stages: Leave out this many of the last stages.
         frozen_blocks: Keep a ResNet's stem and this many blocks fixed, which spares their backward pass.
         grad_checkpointing: Recompute activations in the backward pass, to save memory.

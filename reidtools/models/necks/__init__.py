@@ -1,5 +1,5 @@
 from reidtools.models.necks.group_net import GroupNet
-from reidtools.models.necks.pooling import AveragePooling, GeMPooling
+from reidtools.models.necks.pooling import AveragePooling, GeMPooling, StripePooling
 from reidtools.models.necks.token_dictionary import TokenDictionary
 from reidtools.models.necks.token_selection import AttentionSelection, SpatialEnergySelection
 
@@ -9,5 +9,6 @@ __all__ = [
     "GeMPooling",
     "GroupNet",
     "SpatialEnergySelection",
+    "StripePooling",
     "TokenDictionary",
 ]

@@ -1,0 +1,6 @@
+# With both augmentations, squared WRT and flip averaging.
+_base_ = "rgbir_r18_erasing.py"
+
+model = dict(losses=dict(wrt=dict(squared=True, normalise=False, inputs=dict(embedding="pooled"))))
+tta = True
+test_evaluator = dict(rerank=True, cross_rerank=True)

@@ -18,6 +18,7 @@ from tests.helpers import ROOT, shrink, write_image, write_table
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("configs/*/*.md"), *ROOT.glob("projects/*/*.md")]
 BLOCK = re.compile(r"```(sh|python)\n(.*?)```", re.DOTALL)
+WITH_CODE = [page for page in sorted(PAGES) if BLOCK.search(page.read_text())]
 INSTALLING = ("make ", "pip ", "source ")
 # Each script as the command that it starts. tests/engine/test_processes.py launches them for real.
 SCRIPTS = {
@@ -89,9 +90,7 @@ def run_python(code, names):
         exec(code, names)
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in sorted(PAGES) if BLOCK.search(page.read_text())], ids=lambda page: str(page.relative_to(ROOT))
-)
+@pytest.mark.parametrize("page", WITH_CODE, ids=lambda page: str(page.relative_to(ROOT)))
 def test_the_page_works_as_written(page, workspace, trained, capsys):
     if page.name == "inference.md":
         shutil.copytree(trained("text"), "run")

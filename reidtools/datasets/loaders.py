@@ -1,6 +1,7 @@
 """Data loaders for training and testing, each giving this rank its share."""
 
 import os
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -31,7 +32,8 @@ class BatchLoader(DataLoader):
             sampler=requests,
             num_workers=num_workers,
             persistent_workers=num_workers > 0,
-            multiprocessing_context="fork" if num_workers and dataset.cache else None,
+            # Forked workers share the record table and the cache. Python's default would send each a copy.
+            multiprocessing_context="fork" if num_workers and (dataset.cache or sys.platform == "linux") else None,
             pin_memory=on_gpu,
             generator=torch.Generator(),  # so that starting workers does not move the model's random numbers
         )

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from mmengine.optim import DefaultOptimWrapperConstructor, OptimWrapper
@@ -77,7 +78,9 @@ def _parameter_groups(model: nn.Module, settings: dict[str, Any], paramwise: dic
             parts = {part for name in names for part in name.split(".")[:3]}
             raise ReIDError(f"paramwise_cfg names '{key}', which is in no parameter's name. {suggest(key, parts)}")
     singles: list[dict[str, Any]] = []
-    DefaultOptimWrapperConstructor({"optimizer": settings}, paramwise).add_params(singles, model)
+    # MMEngine looks for mmcv's deformable convolutions with pkgutil.find_loader, which Python no longer has.
+    with patch("mmengine.optim.optimizer.default_constructor.mmcv_full_available", return_value=False):
+        DefaultOptimWrapperConstructor({"optimizer": settings}, paramwise).add_params(singles, model)
     groups: dict[str, dict[str, Any]] = {}
     for single in singles:
         parameters = single.pop("params")

@@ -12,15 +12,15 @@ from reidtools.models.loss_container import LossContainer
 from reidtools.models.losses import CircleLoss, MarginIdentityLoss, MetricLearningLoss
 
 IDENTITY = torch.arange(4).repeat(3)
-BASES = {"BaseLossWrapper", "BaseMetricLossFunction", "GenericPairLoss"}
-NAMES = [name for name, _ in inspect.getmembers(library, inspect.isclass) if name not in BASES and "Mixin" not in name]
+# Base classes, and the two losses for regression targets and for several labels a sample.
+LEFT_OUT = {"BaseMetricLossFunction", "BaseProxyLoss", "GenericPairLoss", "RankNContrastLoss", "MultiSupConLoss"}
+NAMES = [name for name, _ in inspect.getmembers(library, inspect.isclass) if name not in LEFT_OUT]
 INNER = dict(type="ContrastiveLoss")
 REQUIRED = {
     "CrossBatchMemory": dict(loss=INNER, memory_size=32),
-    "ManifoldLoss": dict(l=8, K=4),
+    "DynamicArcFaceLoss": dict(class_counts=[3, 4, 5, 6]),
     "MultipleLosses": dict(losses=dict(pairs=INNER, classes=dict(type="ArcFaceLoss"))),
-    "P2SGradLoss": dict(descriptors_dim=8),
-    "RankedListLoss": dict(margin=0.4, Tn=1),
+    "RankedListLoss": dict(margin=0.4, neg_temperature=1),
     "SelfSupervisedLoss": dict(loss=INNER),
 }
 
@@ -69,6 +69,6 @@ def test_our_circle_loss_and_margin_classifier_have_the_librarys_values_and_grad
         library.CosFaceLoss(4, 8, margin=0.2, scale=30),
         torch.randn(12, 8),
     )
-    cosface.W.data = margin.classifier.weight.data.T
+    cosface.weight.data = margin.classifier.weight.data
     for ours, theirs in ((margin, cosface), (CircleLoss(0.25, 64), library.CircleLoss(0.25, 64))):
         torch.testing.assert_close(value_and_gradient(ours, x), value_and_gradient(theirs, x))

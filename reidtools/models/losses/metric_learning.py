@@ -9,9 +9,6 @@ from torch import Tensor, nn
 from reidtools.errors import ReIDError, suggest
 from reidtools.registry import MODELS
 
-# The losses that refuse labels, and whether each needs a reference in their place.
-WITHOUT_LABELS = {"SelfSupervisedLoss": True, "VICRegLoss": True, "ManifoldLoss": False}
-
 
 @MODELS.register_module()
 class MetricLearningLoss(nn.Module):
@@ -33,14 +30,14 @@ class MetricLearningLoss(nn.Module):
         self.loss, self.miner = _built(loss, sizes), _built(miner, sizes)
 
     def forward(self, embedding: Tensor, identity: Tensor, reference: Tensor | None = None) -> Tensor:
-        if (name := type(self.loss).__name__) in WITHOUT_LABELS:
-            if WITHOUT_LABELS[name] and reference is None:
+        if "labels" not in inspect.signature(self.loss.forward).parameters:
+            if reference is None:
+                name = type(self.loss).__name__
                 raise ReIDError(f"{name} compares two features: name the second with inputs=dict(reference=...).")
-            return self.loss(embedding, ref_emb=reference).reshape(())
-        # Given the very same labels twice, the library would leave out each sample's pair with itself.
-        other = {} if reference is None else dict(ref_emb=reference, ref_labels=identity.clone())
+            return self.loss(embedding, ref_emb=reference)
+        other = {} if reference is None else dict(ref_emb=reference, ref_labels=identity)
         mined = {} if self.miner is None else dict(indices_tuple=self.miner(embedding, identity, **other))
-        return self.loss(embedding, identity, **mined, **other).reshape(())
+        return self.loss(embedding, identity, **mined, **other)
 
 
 def _built(setting: Any, sizes: Mapping[str, int]) -> Any:
@@ -58,7 +55,7 @@ def _built(setting: Any, sizes: Mapping[str, int]) -> Any:
     known = dict(member for module in modules for member in inspect.getmembers(module, inspect.isclass))
     if name not in known:
         raise ReIDError(f"pytorch-metric-learning has no '{name}'. {suggest(name, known)}")
-    accepted = {key for base in known[name].__mro__ for key in inspect.signature(base.__init__).parameters}
+    accepted = inspect.signature(known[name]).parameters
     try:
         return known[name](**{key: size for key, size in sizes.items() if key in accepted} | options)
     except (TypeError, AssertionError) as error:

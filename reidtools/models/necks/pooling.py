@@ -54,7 +54,7 @@ class StripePooling(GeMPooling):
 
     def forward(self, feature_map: Tensor) -> Features:
         if (rows := feature_map.shape[2]) < self.stripes:
-            raise ReIDError(f"StripePooling cannot cut {rows} rows into {self.stripes} stripes. Raise model.input_size.")
+            raise ReIDError(f"Cannot cut a map of {rows} rows into {self.stripes} stripes. Raise model.input_size.")
         positions = self.widen(feature_map).permute(0, 2, 3, 1)
         edges = [rows * stripe // self.stripes for stripe in range(self.stripes + 1)]
         pooled = torch.cat([self.pool(positions[:, top:end].flatten(1, 2)) for top, end in pairwise(edges)], dim=1)

@@ -7,7 +7,7 @@ demo: setup
 	$(BIN)/reidtools demo
 
 test: lint
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 lint: setup
 	$(BIN)/ruff check .
@@ -19,5 +19,5 @@ setup: .venv/installed
 
 .venv/installed: setup.py pyproject.toml $(wildcard requirements/*.txt)
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --editable '.[text,export,faiss,serve,metric-learning,dev]'
+	$(BIN)/pip install --no-compile --editable '.[text,export,faiss,serve,metric-learning,dev]'
 	touch $@

@@ -1,17 +1,16 @@
 """Tables and progress bars. Users' text is shown as it is, never read as markup."""
 
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
 
 from rich import box
 from rich.console import Console
 from rich.progress import track
 from rich.table import Table
 
-Item = TypeVar("Item")
 
-
-def progress(items: Iterable[Item], description: str, show: bool = True, total: int | None = None) -> Iterable[Item]:
+def progress[Item](
+    items: Iterable[Item], description: str, show: bool = True, total: int | None = None
+) -> Iterable[Item]:
     """`items`, with a bar on standard error if that is a terminal."""
     console = Console(stderr=True)
     if not (show and console.is_terminal):

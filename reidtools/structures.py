@@ -70,7 +70,7 @@ class Records:
         camera: Sequence[Any] | None = None,
         modality: Sequence[int] | None = None,
         caption: Sequence[str] | None = None,
-    ) -> "Records":
+    ) -> Records:
         """Integer cameras keep their numbers, which a protocol may refer to; named ones are numbered."""
         cameras = camera_names = None
         if camera and isinstance(camera[0], int):
@@ -89,7 +89,7 @@ class Records:
         )
 
     @classmethod
-    def from_rows(cls, root: Path, rows: Iterable[Record]) -> "Records":
+    def from_rows(cls, root: Path, rows: Iterable[Record]) -> Records:
         columns = list(zip(*rows, strict=True)) or [(), (), ()]
         return cls.from_columns(root, *columns)
 
@@ -107,7 +107,7 @@ class Records:
         first = dict(zip(self.path[rows[::-1]].tolist(), rows[::-1].tolist(), strict=True))
         return np.sort(np.fromiter(first.values(), np.int64))
 
-    def moved(self, rows: np.ndarray, split: Split) -> "Records":
+    def moved(self, rows: np.ndarray, split: Split) -> Records:
         splits = self.split.copy()
         splits[rows] = split
         return replace(self, split=splits)

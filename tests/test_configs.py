@@ -22,7 +22,8 @@ def test_every_config_takes_a_step_that_reaches_every_parameter(path, precision,
     job = TrainingJob(cfg, validate=False)
     model = job.build_model()
     runner = ReIDRunner(cfg, model, job.loader, job.precision, job.marks)
-    optim_wrapper = runner.build_optim_wrapper(cfg.optim_wrapper)
+    optim_wrapper = runner.optim_wrapper = runner.build_optim_wrapper(cfg.optim_wrapper)
+    runner.build_param_scheduler(cfg.param_scheduler)  # a first step without its warm-up may overflow
     batch = next(iter(job.loader))
 
     loss = model.train_step(batch, optim_wrapper)["loss"]

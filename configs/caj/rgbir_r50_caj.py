@@ -1,4 +1,5 @@
 # PEF and CMCC, with the augmentations, squared WRT, non-local blocks, schedule and flip averaging of CAJ.
+# Adam stays in place of its SGD, whose steps would follow the size of the PEF term, which is in the hundreds.
 _base_ = "../cmcc/rgbir_r50_non-local.py"
 
 model = dict(losses=dict(wrt=dict(squared=True, normalise=False, inputs=dict(embedding="pooled"))))
@@ -7,7 +8,6 @@ train_dataloader = dict(
 )
 tta = True
 train_cfg = dict(max_epochs=100)
-optim_wrapper = dict(optimizer=dict(type="SGD", lr=0.1, momentum=0.9, nesterov=True))
 param_scheduler = [
     dict(type="LinearLR", start_factor=0.1, end=10),
     dict(type="MultiStepLR", milestones=[20, 50], gamma=0.1),

@@ -22,7 +22,7 @@ train_dataloader = dict(
     sampler=dict(identities=16, instances=2),
     pipeline=[dict(type="HorizontalFlip"), dict(type="PadCrop", padding=3)],
 )
-train_cfg = dict(max_epochs=11)
+train_cfg = dict(max_epochs=3)
 optim_wrapper = dict(optimizer=dict(type="AdamW", lr=2e-3, weight_decay=0.05))
 param_scheduler = [
     dict(type="LinearLR", start_factor=0.05, by_epoch=False, end=64),

@@ -73,9 +73,15 @@ class PackedConv2d(nn.Module):
 
 def precast(backbone: nn.Module, dtype: torch.dtype, device: torch.device) -> None:
     """Give convolutions and linear layers the format that autocast would convert them to at every call."""
-    pack = device.type == "cpu" and torch.backends.mkldnn.is_available()
+    pack = device.type == "cpu" and _onednn_runs(dtype)
     for name, module in list(backbone.named_modules()):
         if type(module) is nn.Conv2d and pack and module.padding_mode == "zeros" and type(module.padding) is tuple:
             backbone.set_submodule(name, PackedConv2d(module, dtype))
         elif type(module) in (nn.Conv2d, nn.Linear):
             module.to(dtype)
+
+
+def _onednn_runs(dtype: torch.dtype) -> bool:
+    """oneDNN refuses a 16-bit format on a processor that lacks the instructions for it."""
+    checks = {torch.bfloat16: "_is_mkldnn_bf16_supported", torch.float16: "_is_mkldnn_fp16_supported"}
+    return torch.backends.mkldnn.is_available() and (dtype not in checks or getattr(torch.ops.mkldnn, checks[dtype])())

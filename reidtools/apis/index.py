@@ -148,7 +148,7 @@ class GalleryIndex:
             stream.write(save(arrays, {METADATA_KEY: json.dumps(meta | {"false_match_rate": self.false_match_rate})}))
 
     @classmethod
-    def load(cls, path: str | Path, model: ReIDInferencer) -> "GalleryIndex":
+    def load(cls, path: str | Path, model: ReIDInferencer) -> GalleryIndex:
         try:
             with safe_open(path, "pt") as file:  # as tensors, the vectors are mapped and not read
                 meta = json.loads((file.metadata() or {})[METADATA_KEY])

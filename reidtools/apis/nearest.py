@@ -31,7 +31,7 @@ class Shortlist:
         self.codes = codes
 
     @classmethod
-    def build(cls, gallery: np.ndarray) -> "Shortlist":
+    def build(cls, gallery: np.ndarray) -> Shortlist:
         import faiss
 
         width = gallery.shape[1]
@@ -41,7 +41,7 @@ class Shortlist:
         return cls(codes)
 
     @classmethod
-    def from_bytes(cls, stored: np.ndarray) -> "Shortlist":
+    def from_bytes(cls, stored: np.ndarray) -> Shortlist:
         import faiss
 
         return cls(faiss.deserialize_index(stored))

@@ -21,7 +21,7 @@ def add_image_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--split", choices=("train", "val", "query", "gallery", "test"), help="take only these rows")
 
 
-def model_from(args: Namespace) -> "ReIDInferencer":
+def model_from(args: Namespace) -> ReIDInferencer:
     from reidtools.apis.inferencer import ReIDInferencer
 
     return ReIDInferencer(args.model, args.device, args.precision, show_progress=True)

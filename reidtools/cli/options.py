@@ -34,12 +34,12 @@ def parse_options(pairs: Sequence[str]) -> dict[str, Any]:
     for pair in pairs:
         try:
             DictAction([], "options")(None, parsed, [pair])
-        except (ValueError, AssertionError):
+        except ValueError, AssertionError:
             raise ReIDError(f"Cannot read the option '{pair}'. Write KEY=VALUE, with no spaces.") from None
     return parsed.options or {}
 
 
-def config_from(args: Namespace, stages: tuple[str, ...]) -> "Config":
+def config_from(args: Namespace, stages: tuple[str, ...]) -> Config:
     """The config with the command's overrides. `--data-root` is for the data sets of `stages`."""
     from reidtools.config import load_config, set_data_root
 

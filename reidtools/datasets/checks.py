@@ -34,7 +34,7 @@ def shared_identities(records: Records) -> Iterator[str]:
 def conflicts(records: Records, rows: np.ndarray, keys: list[str], across_splits_only: bool = False) -> Iterator[str]:
     """Rows with equal `keys` show one image, which must have one identity and be in one stage."""
     numbers: dict[str, int] = {}
-    first = np.fromiter(map(numbers.setdefault, keys, rows.tolist()), np.int64, len(rows))
+    first = np.fromiter(map(numbers.setdefault, keys, rows.tolist(), strict=True), np.int64, len(rows))
     stage, names = _stages(records), records.identity_names
     clash = (records.identity[first] != records.identity[rows]) | (stage[first] != stage[rows])
     for one, other in zip(first[clash], rows[clash], strict=True):
@@ -74,7 +74,7 @@ def _sizes(records: Records, rows: np.ndarray) -> np.ndarray:
     def size(path: str) -> int:
         try:
             status = os.stat(os.path.join(root, path))
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return -1
         return status.st_size if S_ISREG(status.st_mode) else -1
 

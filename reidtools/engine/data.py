@@ -39,7 +39,7 @@ class Data:
             self.records = hold_out(self.records, tuning_share, 0, Split.VAL)
 
     @classmethod
-    def of(cls, cfg: Config, stage: str) -> "Data":
+    def of(cls, cfg: Config, stage: str) -> Data:
         """The data set of the stage `train` or `test`. Tuning scores the training set."""
         settings = dataset_settings(cfg, "train" if cfg.tuning_share else stage)
         return cls(settings, "text" in cfg.model.encoders, cfg.tuning_share)

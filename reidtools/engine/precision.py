@@ -15,7 +15,7 @@ class Precision:
     device: torch.device
 
     @classmethod
-    def choose(cls, setting: str, device: torch.device) -> "Precision":
+    def choose(cls, setting: str, device: torch.device) -> Precision:
         """`auto` is bf16 where the hardware has it natively; else fp16 on CUDA and fp32 on a CPU."""
         if setting == "auto":
             setting = "bf16" if _has_bf16(device) else "fp16" if device.type == "cuda" else "fp32"

@@ -37,7 +37,7 @@ class DataParallelModel(DistributedDataParallel):
 
 
 class ValidationLoop(BaseLoop):
-    def __init__(self, runner: "ReIDRunner", scoring: Scoring) -> None:
+    def __init__(self, runner: ReIDRunner, scoring: Scoring) -> None:
         super().__init__(runner, scoring.loader)
         self.scoring = scoring
 

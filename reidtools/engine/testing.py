@@ -31,7 +31,7 @@ class TestJob:
         self.model: ReIDModel = stored.build().place(scoring.precision.device)
 
     @classmethod
-    def from_config(cls, cfg: Config, checkpoint: str | Path) -> "TestJob":
+    def from_config(cls, cfg: Config, checkpoint: str | Path) -> TestJob:
         """A model file or an `epoch_N.pth` on the config's test set, at the input size that it was trained at."""
         stored = load_matching(cfg, checkpoint)
         data = Data.of(cfg, "test")

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -10,10 +10,9 @@ from torch import Tensor, nn
 from reidtools.errors import ReIDError, suggest
 
 Features = dict[str, Tensor]
-Value = TypeVar("Value")
 
 
-def qualified(per_encoder: Mapping[str, Mapping[str, Value]]) -> dict[str, Value]:
+def qualified[Value](per_encoder: Mapping[str, Mapping[str, Value]]) -> dict[str, Value]:
     """Each feature as `encoder.name`, and also by its bare name where one encoder alone has it."""
     table = {}
     for encoder, features in per_encoder.items():

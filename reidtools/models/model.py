@@ -60,7 +60,7 @@ class ReIDModel(nn.Module):
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
-    def place(self, device: torch.device | str) -> "ReIDModel":
+    def place(self, device: torch.device | str) -> ReIDModel:
         """Move to `device`, with convolutions in the channels-last layout that images arrive in."""
         return self.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 

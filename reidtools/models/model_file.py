@@ -38,13 +38,13 @@ class StoredModel:
     training_marks: Tensor
 
     @classmethod
-    def from_checkpoint(cls, path: Path, checkpoint: Mapping[str, Any]) -> "StoredModel":
+    def from_checkpoint(cls, path: Path, checkpoint: Mapping[str, Any]) -> StoredModel:
         check_format(path, checkpoint.get("meta"))
         state = {name: value.cpu() for name, value in checkpoint["state_dict"].items() if name.startswith("encoders.")}
         return cls(path, checkpoint["meta"]["model"], state, checkpoint[MARKS_KEY])
 
     @classmethod
-    def read(cls, path: str | Path) -> "StoredModel":
+    def read(cls, path: str | Path) -> StoredModel:
         """Read a model file or an `epoch_N.pth`."""
         path = Path(path)
         content = read_file(path)

@@ -27,12 +27,13 @@ def save_ranked_matches(path: Path, metric: ReIDMetric, size: tuple[int, int], t
     grid = figure.subplots(queries, 11, squeeze=False, width_ratios=[1.8] + [1] * 10)
     for axes in grid.flat:
         axes.set_axis_off()
-    for (first, *others), query in zip(grid, np.array_split(lists.scored, queries), strict=True):
-        if caption := lists.caption(query[0]):
+    for (first, *others), run in zip(grid, np.array_split(lists.scored, queries), strict=True):
+        query = int(run[0])
+        if caption := lists.caption(query):
             first.text(0, 0.5, textwrap.fill(caption, 18), va="center", size=8, parse_math=False)
         else:
-            first.imshow(load_image(lists.records.file(lists.trial.query[query[0]]), size))
-        for axes, hit in zip(others, lists.hits(query[0], len(others)), strict=False):
+            first.imshow(load_image(lists.records.file(lists.trial.query[query]), size))
+        for axes, hit in zip(others, lists.hits(query, len(others)), strict=False):
             image = Image.fromarray(load_image(lists.records.file(hit.row), size))
             axes.imshow(ImageOps.expand(image, size[1] // 14, RIGHT if hit.correct else WRONG))
     with atomic_write(path) as stream:

@@ -90,7 +90,7 @@ def test_the_model_index_lists_every_shipped_config():
     shipped = {path for path in ROOT.glob("configs/[!_]*/*.py") if path.parent.name != "demo"}
     assert {ROOT / entry["Config"] for entry in imported} == shipped
     assert list_models() == sorted(entry["Name"] for entry in imported)
-    assert list_models("*_r18") == ["image_r18", "rgbir_r18"]
+    assert list_models("*_r18") == ["image_r18", "market_r18", "rgbir_r18"]
 
 
 def test_get_model_builds_by_name():

@@ -48,7 +48,9 @@ def test_the_demo_is_far_above_chance_and_draws_its_matches(tmp_path):
 
 
 def test_a_short_run_on_real_vehicles_clearly_beats_the_untrained_model(tmp_path):
-    options = {"train_cfg.max_epochs": 3, "model.input_size": (112, 112), "work_dir": str(tmp_path)}
+    options = {"train_cfg.max_epochs": 2, "model.input_size": (96, 96), "work_dir": str(tmp_path)}
+    lighter = dict(type="TimmBackbone", dropped_stages=1, frozen_blocks=2)
+    options |= {f"model.encoders.image.backbone.{key}": value for key, value in lighter.items()}
     cfg = load_config("reidtools::custom/image_r18.py", options)
     set_data_root(cfg, shared("vehicles"), ("train",))
     job = TrainingJob(cfg)

@@ -100,7 +100,7 @@ def test_takes_tensors_lists_and_names_and_changes_no_input():
     names = [[f"name {label}" for label in labels] for labels in case[2:]]
     assert evaluate(*map(torch.from_numpy, case), rerank=True, query_expansion=True) == wanted
     assert evaluate(case[0].tolist(), case[1].astype(np.float64), *names, rerank=True, query_expansion=True) == wanted
-    assert all(map(np.array_equal, case, copies))
+    assert all(map(np.array_equal, case, copies, strict=True))
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,9 @@ Collections:
     README: configs/caj/README.md
 
 Models:
+  - Name: rgbir_r18_caj-unit
+    In Collection: CAJ
+    Config: configs/caj/rgbir_r18_caj-unit.py
   - Name: rgbir_r18_caj
     In Collection: CAJ
     Config: configs/caj/rgbir_r18_caj.py

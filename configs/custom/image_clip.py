@@ -2,7 +2,7 @@
 _base_ = "image_dinov2.py"
 
 model = dict(
-    input_size=(80, 80),
+    input_size=(64, 64),
     encoders=dict(image=dict(backbone=dict(name="vit_base_patch16_clip_quickgelu_224.openai"))),
 )
 train_cfg = dict(max_epochs=2)

@@ -2,7 +2,7 @@
 _base_ = "image_r18.py"
 
 model = dict(
-    input_size=(112, 112),
+    input_size=(84, 84),
     encoders=dict(
         image=dict(backbone=dict(type="TimmViT", name="vit_small_patch14_dinov2.lvd142m"), neck=[]),
     ),

@@ -1,5 +1,5 @@
-# Long enough to need random erasing.
+# Ten epochs, with random erasing.
 _base_ = "market_r18.py"
 
 train_dataloader = dict(pipeline=[*_base_.train_dataloader.pipeline, dict(type="RandomErasing")])
-train_cfg = dict(max_epochs=33)
+train_cfg = dict(max_epochs=10)

@@ -36,6 +36,3 @@ Models:
   - Name: market_r18_weights-printed
     In Collection: Fast
     Config: configs/fast/market_r18_weights-printed.py
-  - Name: market_r50
-    In Collection: Fast
-    Config: configs/fast/market_r50.py

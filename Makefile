@@ -1,12 +1,19 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
-.PHONY: demo test lint setup
+# The type checker runs beside the tests.
+MAKEFLAGS += --jobs=2
+# Modules are compiled on first use, which is quicker than compiling all, if the result may be kept.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test pytest lint setup
 
 demo: setup
 	$(BIN)/reidtools demo
 
-test: lint
+test: lint pytest
+
+pytest: setup
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 lint: setup

@@ -54,7 +54,7 @@ def workspace(synthetic, tmp_path, monkeypatch):
         if Path(root).exists():
             return real(cfg, root, stages)
         shrink(cfg, synthetic).train_dataloader.sampler.update(
-            {"batch_size": 32} if "text" in cfg.model.encoders else {"identities": 16}
+            {"batch_size": 32} if "text" in cfg.model.encoders else {"identities": 12}
         )
         if cfg.model.encoders.image.backbone.name.startswith("resnet"):
             cfg.model.encoders.image.backbone.name = "resnet10t"

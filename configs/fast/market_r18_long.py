@@ -1,5 +1,5 @@
-# Ten epochs, with random erasing.
+# Fourteen epochs, with random erasing.
 _base_ = "market_r18.py"
 
 train_dataloader = dict(pipeline=[*_base_.train_dataloader.pipeline, dict(type="RandomErasing")])
-train_cfg = dict(max_epochs=10)
+train_cfg = dict(max_epochs=14)

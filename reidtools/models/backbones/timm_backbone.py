@@ -58,12 +58,9 @@ class TimmBackbone(nn.Module):
             self.net.set_grad_checkpointing()
         if frozen_blocks is not None:
             self.require_resnet(name)
-            blocks = [block for stage in self.stages for block in stage]
+            stages = (module for key, module in self.net.named_children() if key.startswith("layer"))
+            blocks = [block for stage in stages for block in stage]
             nn.ModuleList([self.net.conv1, self.net.bn1, *blocks[:frozen_blocks]]).requires_grad_(False)
-
-    @property
-    def stages(self) -> list[Any]:
-        return [module for name, module in self.net.named_children() if name.startswith("layer")]
 
     @property
     def is_resnet(self) -> bool:

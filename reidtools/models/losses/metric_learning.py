@@ -28,9 +28,10 @@ class MetricLearningLoss(nn.Module):
         super().__init__()
         sizes = dict(embedding_size=in_channels, num_classes=num_classes)
         self.loss, self.miner = _built(loss, sizes), _built(miner, sizes)
+        self.takes_labels = "labels" in inspect.signature(self.loss.forward).parameters
 
     def forward(self, embedding: Tensor, identity: Tensor, reference: Tensor | None = None) -> Tensor:
-        if "labels" not in inspect.signature(self.loss.forward).parameters:
+        if not self.takes_labels:
             if reference is None:
                 name = type(self.loss).__name__
                 raise ReIDError(f"{name} compares two features: name the second with inputs=dict(reference=...).")
